@@ -1,0 +1,6 @@
+//! Records and names that the pass, the runtime and the reader share.
+#![no_std]
+#![forbid(unsafe_code)]
+
+pub mod file;
+pub mod table;
