@@ -2,4 +2,8 @@
 #![forbid(unsafe_code)]
 #![doc(hidden)]
 
+pub mod cli;
+pub mod commands;
 pub mod model;
+pub mod output;
+pub mod progress;

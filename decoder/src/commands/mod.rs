@@ -1,0 +1,28 @@
+//! One module for each subcommand, with its clap `Args` and its `run`.
+
+use std::process::ExitCode;
+
+/// Declares each subcommand's variant and its dispatch. The help text is the doc comment on `Args`.
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($(#[$attribute])* $variant($module::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> anyhow::Result<ExitCode> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args),)*
+                }
+            }
+        }
+    };
+}
+
+pub mod flags;
+
+// In the order of `pathprof --help`.
+commands! {
+    Flags => flags,
+}

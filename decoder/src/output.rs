@@ -1,0 +1,144 @@
+//! Where results and messages go: stdout, a file that is replaced whole, and stderr.
+
+use std::fmt::Display;
+use std::fs::Permissions;
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+
+const BUFFER_BYTES: usize = 1 << 16;
+
+static PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the reader of stdout has left, in which case a failed command ends quietly.
+pub fn pipe_was_closed() -> bool {
+    PIPE_CLOSED.load(Ordering::Relaxed)
+}
+
+/// Sends what `write` produces, byte for byte, to `file` or else to stdout.
+///
+/// A file is replaced by rename once `write` has succeeded, so a failure leaves the old one whole
+/// and a running program that has it mapped is not harmed.
+pub fn write<T>(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    match file.filter(|path| *path != Path::new("-")) {
+        Some(path) => {
+            replace(path, write).with_context(|| format!("cannot write {}", path.display()))
+        }
+        None => buffered(Stdout(io::stdout().lock()), write),
+    }
+}
+
+/// [`write`] for text with ANSI styles, which are dropped unless [`is_coloured`].
+pub fn write_styled<T>(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
+    if is_coloured(file) {
+        self::write(file, write)
+    } else {
+        self::write(file, |out| write(&mut Unstyled { out, state: Default::default() }))
+    }
+}
+
+/// Whether results for `file` (or stdout) may be coloured. Honours `NO_COLOR` and `CLICOLOR_FORCE`.
+pub fn is_coloured(file: Option<&Path>) -> bool {
+    file.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+/// Tells the user, on stderr, of something that ends the command.
+pub fn error(message: impl Display) {
+    tell("error", AnsiColor::Red, message);
+}
+
+/// Tells the user, on stderr, of something that may make the results misleading.
+pub fn warn(message: impl Display) {
+    tell("warning", AnsiColor::Yellow, message);
+}
+
+/// Tells the user, on stderr, what was done or what to do next.
+pub fn note(message: impl Display) {
+    tell("note", AnsiColor::Cyan, message);
+}
+
+fn tell(label: &str, colour: AnsiColor, message: impl Display) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    // Messages quote file names and symbols, which must not be able to drive the terminal.
+    let mut text = String::new();
+    for character in message.to_string().chars() {
+        match character {
+            '\n' | '\t' => text.push(character),
+            _ if character.is_control() => text.extend(character.escape_default()),
+            _ => text.push(character),
+        }
+    }
+    // With stderr gone there is nobody left to tell.
+    let _ = writeln!(anstream::stderr().lock(), "pathprof: {style}{label}:{style:#} {text}");
+}
+
+fn buffered<T>(out: impl Write, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    let value = write(&mut out)?;
+    out.flush()?;
+    Ok(value)
+}
+
+fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let old = std::fs::metadata(path).ok();
+    // Renaming onto /dev/null or a FIFO would destroy it.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return buffered(std::fs::OpenOptions::new().write(true).open(path)?, write);
+    }
+    // Through a symbolic link, replace the file that it names.
+    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut new = tempfile::Builder::new()
+        .prefix(".pathprof-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(path.parent().context("it names no file")?)
+        .map_err(|error| io::Error::from(error.kind()))?;
+    if let Some(old) = old {
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    let value = buffered(new.as_file_mut(), write)?;
+    new.persist(&path).map_err(|failure| failure.error)?;
+    Ok(value)
+}
+
+/// Notes a closed pipe where it happens, since serialisers hide the error's kind.
+struct Stdout(io::StdoutLock<'static>);
+
+fn note_closed_pipe(error: &io::Error) {
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        PIPE_CLOSED.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect_err(note_closed_pipe)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().inspect_err(note_closed_pipe)
+    }
+}
+
+struct Unstyled<'a> {
+    out: &'a mut dyn Write,
+    state: anstream::adapter::StripBytes,
+}
+
+impl Write for Unstyled<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.state.strip_next(bytes).try_for_each(|text| self.out.write_all(text))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}

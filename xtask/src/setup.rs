@@ -1,0 +1,86 @@
+//! Installs the Debian packages that a task lacks.
+
+use std::io::IsTerminal;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell;
+
+/// What building and using pathprof takes.
+pub const BUILD: &[&str] = &["clang-22", "llvm-22-dev", "lld-22", "libclang-rt-22-dev", "g++"];
+
+/// What the tests take besides.
+pub const TEST: &[&str] = &[
+    "clang-19",
+    "llvm-19-dev",
+    "lld-19",
+    "libclang-rt-19-dev",
+    "llvm-22-tools",
+    "llvm-19-tools",
+    "autoconf",
+    "automake",
+    "ccache",
+    "chromium",
+    "cmake",
+    "csmith",
+    "git",
+    "graphviz",
+    "lcov",
+    "libcsmith-dev",
+    "libtool",
+    "make",
+    "meson",
+    "ninja-build",
+    "nlohmann-json3-dev",
+    "xz-utils",
+];
+
+/// Names the missing `packages` and installs them, asking first where there is a terminal.
+pub fn require(packages: &[&str]) -> Result<()> {
+    let Ok(listing) = Command::new("dpkg-query")
+        .args(["--show", "--showformat=${db:Status-Status} ${Package}\\n"])
+        .args(packages)
+        .stderr(Stdio::null())
+        .output()
+    else {
+        eprintln!("This is not Debian, so install your equivalents of: {}", packages.join(" "));
+        return Ok(());
+    };
+    let listing = String::from_utf8_lossy(&listing.stdout);
+    let installed: Vec<_> =
+        listing.lines().filter_map(|line| line.strip_prefix("installed ")).collect();
+    let missing: Vec<_> =
+        packages.iter().copied().filter(|package| !installed.contains(package)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    eprintln!("These packages are missing: {}", missing.join(" "));
+    let by_hand = format!("install them with: sudo apt-get install {}", missing.join(" "));
+    ensure!(user_agrees()?, "{by_hand}");
+    install(&missing).context(by_hand)
+}
+
+fn user_agrees() -> Result<bool> {
+    if !std::io::stdin().is_terminal() {
+        return Ok(true);
+    }
+    eprint!("Install them with apt-get? [Y/n] ");
+    let mut answer = String::new();
+    let answered = std::io::stdin().read_line(&mut answer)? > 0;
+    Ok(answered && matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
+}
+
+fn install(packages: &[&str]) -> Result<()> {
+    let is_root = shell::read(Command::new("id").arg("-u"))?.trim() == "0";
+    let apt_get = || {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "--quiet"]);
+        command
+    };
+    // One unreachable source fails the update, though the others may hold all that is needed.
+    if let Err(error) = shell::run(apt_get().arg("update")) {
+        eprintln!("warning: {error:#}");
+    }
+    shell::run(apt_get().args(["install", "--no-install-recommends"]).args(packages))
+}
