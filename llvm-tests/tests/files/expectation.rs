@@ -1,0 +1,56 @@
+//! The directives that say what a profile holds.
+
+use anyhow::{Context, Result, ensure};
+use llvm_tests::Decoded;
+use llvm_tests::decoded::{End, Function, Path, Start};
+use serde::de::DeserializeOwned;
+
+pub const KEYWORDS: [&str; 7] =
+    ["COUNTS", "TOTAL", "CALLS", "STARTS", "ENDS", "SKIPPED", "INCOMPLETE"];
+
+pub fn check(keyword: &str, text: &str, profile: &Decoded) -> Result<()> {
+    let (actual, expected) = match keyword {
+        "SKIPPED" => (listed(profile.skipped.iter().map(|it| it.symbol.clone())), text),
+        "INCOMPLETE" => (listed(profile.incomplete.iter().map(|it| it.reason.clone())), text),
+        _ => {
+            let (subject, expected) = text.rsplit_once(" = ").context("expected NAME = VALUE")?;
+            (measure(keyword, subject.trim(), profile)?, expected.trim())
+        }
+    };
+    ensure!(actual == expected, "`{text}` does not hold: the profile has `{actual}`");
+    Ok(())
+}
+
+/// One value for each function of that name, in the order of their text, with `; ` between.
+fn measure(keyword: &str, subject: &str, profile: &Decoded) -> Result<String> {
+    let (name, kind) = match keyword {
+        "STARTS" | "ENDS" => subject.rsplit_once(' ').context("expected NAME KIND = COUNT")?,
+        _ => (subject, ""),
+    };
+    let values = profile.functions_named(name).into_iter().map(|function| {
+        Ok(match keyword {
+            "COUNTS" => function.counts().iter().map(u64::to_string).collect::<Vec<_>>().join(" "),
+            "TOTAL" => function.total().to_string(),
+            "CALLS" => function.calls().to_string(),
+            "STARTS" => count_where::<Start>(function, kind, |path| path.start)?,
+            _ => count_where::<End>(function, kind, |path| path.end)?,
+        })
+    });
+    Ok(listed(values.collect::<Result<Vec<_>>>()?))
+}
+
+fn count_where<Kind: DeserializeOwned + PartialEq>(
+    function: &Function,
+    kind: &str,
+    kind_of: impl Fn(&Path) -> Kind,
+) -> Result<String> {
+    let kind: Kind = serde_json::from_value(kind.into())?;
+    let paths = function.paths.iter().filter(|path| kind_of(path) == kind);
+    Ok(paths.map(|path| path.count).sum::<u64>().to_string())
+}
+
+fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<_> = items.into_iter().collect();
+    items.sort();
+    if items.is_empty() { "none".into() } else { items.join("; ") }
+}
