@@ -4,6 +4,7 @@
 
 pub mod cli;
 pub mod commands;
+pub mod launch;
 pub mod model;
 pub mod output;
 pub mod progress;
