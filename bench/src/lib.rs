@@ -24,6 +24,8 @@ pub enum Workload {
     Zstd,
     Json,
     Kernels,
+    Pcre2,
+    Meshopt,
 }
 
 /// A workload whose sources are on disk.
@@ -44,6 +46,9 @@ impl Workload {
     pub const SIX: [Self; 6] =
         [Self::Lua, Self::Sqlite, Self::Zlib, Self::Zstd, Self::Json, Self::Kernels];
 
+    /// Programs of other kinds, which show whether tuning on the six carries over.
+    pub const HELD_OUT: [Self; 2] = [Self::Pcre2, Self::Meshopt];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Lua => "lua",
@@ -52,6 +57,8 @@ impl Workload {
             Self::Zstd => "zstd",
             Self::Json => "json",
             Self::Kernels => "kernels",
+            Self::Pcre2 => "pcre2",
+            Self::Meshopt => "meshopt",
         }
     }
 
@@ -62,7 +69,7 @@ impl Workload {
                 let lua = crate_sources("lua-src", "551.1.1")?.join("lua-5.4.9");
                 Program::driven_by("lua_main.c")
                     .using(&lua, &["-DLUA_USE_POSIX"])
-                    .compiling(c_files(&lua)?)
+                    .compiling(sources_in(&lua, &[])?)
                     .run_on(driver("lua_work.lua"))
             }
             Self::Sqlite => {
@@ -73,26 +80,38 @@ impl Workload {
             }
             Self::Zlib => {
                 let zlib = crate_sources("libz-sys", "1.1.33")?.join("src/zlib");
-                let is_gzip = |file: &PathBuf| {
-                    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"gz"))
-                };
                 Program::driven_by("codec_work.c")
                     .using(&zlib, &["-DZLIB"])
-                    .compiling(c_files(&zlib)?.into_iter().filter(|file| !is_gzip(file)))
+                    .compiling(sources_in(&zlib, &["gz"])?)
                     .run_on(sqlite_dir()?.join("sqlite3.c"))
             }
             Self::Zstd => {
                 let zstd = crate_sources("zstd-sys", "2.2.1")?.join("zstd/lib");
                 Program::driven_by("codec_work.c")
                     .using(&zstd, &["-DZSTD", "-DZSTD_DISABLE_ASM"])
-                    .compiling(c_files(&zstd.join("common"))?)
-                    .compiling(c_files(&zstd.join("compress"))?)
-                    .compiling(c_files(&zstd.join("decompress"))?)
+                    .compiling(sources_in(&zstd.join("common"), &[])?)
+                    .compiling(sources_in(&zstd.join("compress"), &[])?)
+                    .compiling(sources_in(&zstd.join("decompress"), &[])?)
                     .run_on(sqlite_dir()?.join("sqlite3.c"))
             }
             // The library is the header in Debian's nlohmann-json3-dev.
             Self::Json => Program::driven_by("json_work.cpp"),
             Self::Kernels => Program::driven_by("kernels_work.c"),
+            Self::Pcre2 => {
+                let pcre2 = crate_sources("pcre2-sys", "0.2.10")?.join("upstream");
+                let defines = ["-DHAVE_CONFIG_H", "-DPCRE2_CODE_UNIT_WIDTH=8", "-DSUPPORT_UNICODE"];
+                let included = ["pcre2_jit_match", "pcre2_jit_misc", "pcre2_ucptables"];
+                Program::driven_by("pcre2_work.c")
+                    .using(&pcre2.join("include"), &defines)
+                    .compiling(sources_in(&pcre2.join("src"), &included)?)
+                    .run_on(sqlite_dir()?.join("sqlite3.c"))
+            }
+            Self::Meshopt => {
+                let meshopt = crate_sources("meshopt", "0.7.0")?.join("vendor/src");
+                Program::driven_by("meshopt_work.cpp")
+                    .using(&meshopt, &[])
+                    .compiling(sources_in(&meshopt, &[])?)
+            }
         })
     }
 }
@@ -139,11 +158,14 @@ fn sqlite_dir() -> Result<PathBuf> {
     Ok(crate_sources("libsqlite3-sys", "0.41.0")?.join("sqlite3"))
 }
 
-fn c_files(dir: &Path) -> Result<Vec<PathBuf>> {
+/// The C and C++ files in `dir`, but for those whose names start with one of `except`.
+fn sources_in(dir: &Path, except: &[&str]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(dir)? {
         let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension == "c") {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_source = name.ends_with(".c") || name.ends_with(".cpp");
+        if is_source && !except.iter().any(|prefix| name.starts_with(prefix)) {
             files.push(path);
         }
     }

@@ -1,6 +1,7 @@
 //! The project's automation: `cargo xtask TASK`.
 #![forbid(unsafe_code)]
 
+mod bench;
 mod setup;
 mod shell;
 
@@ -14,11 +15,14 @@ use clap::Parser;
 enum Task {
     /// Install the packages that the tests need
     Setup,
+    /// Measure what profiling costs, and what it gains
+    Bench(bench::Bench),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Setup => setup::require(&[setup::BUILD, setup::TEST].concat()),
+        Task::Bench(bench) => bench::run(&bench),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
