@@ -4,8 +4,15 @@
 
 pub mod cli;
 pub mod commands;
+pub mod decode;
+pub mod demangle;
+pub mod flow;
+pub mod json;
 pub mod launch;
+pub mod load;
 pub mod model;
 pub mod output;
 pub mod progress;
+pub mod select;
 pub mod text;
+pub mod words;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pathprof_format::map::{FunctionMap, ModuleMap};
 use pathprof_format::profile::Tally;
+use pathprof_paths::Path;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -33,16 +34,40 @@ impl Function {
     pub fn symbol(&self) -> &[u8] {
         &self.module[self.map().symbol]
     }
+
+    /// The key as every output writes it.
+    pub fn key(&self) -> String {
+        format!("{:016x}", self.map().key)
+    }
+
+    /// The source file's name and the line of the declaration, if there is debug info.
+    pub fn declared_at(&self) -> Option<(&[u8], u32)> {
+        let scope = &self.module[self.map().scope?];
+        Some((&self.module[scope.file].name, scope.function_line))
+    }
+
+    /// The sum of its paths' counts.
+    pub fn runs(&self) -> u128 {
+        self.paths.values().map(|tally| u128::from(tally.count)).sum()
+    }
+
+    /// Each path that ran, in the order of their numbers.
+    pub fn decoded_paths(&self) -> impl Iterator<Item = (u64, Path, &Tally)> {
+        self.paths.iter().map(|(&number, tally)| {
+            let path = self.map().numbering.decode(number).expect("the reader checks each number");
+            (number, path, tally)
+        })
+    }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct SkippedFunction {
     pub symbol: String,
     pub reason: String,
 }
 
 /// Something known to be missing from the counts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct Incomplete {
     pub reason: &'static str,
     pub message: String,

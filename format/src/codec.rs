@@ -1,6 +1,9 @@
 //! The one place that names bincode.
 
-use serde::Serialize;
+use bincode::error::DecodeError;
+use serde::{Deserialize, Serialize};
+
+use crate::limits;
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, bincode::config::standard())
@@ -10,4 +13,19 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 /// Names a build of a module by its encoded maps.
 pub fn hash(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes)
+}
+
+/// Decodes a value that must fill `bytes` exactly.
+pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+    let config = bincode::config::standard().with_limit::<{ limits::DECODED_BYTES }>();
+    match bincode::serde::borrow_decode_from_slice(bytes, config) {
+        Ok((value, used)) if used == bytes.len() => Ok(value),
+        Ok(_) => Err("it has bytes left over".into()),
+        Err(DecodeError::UnexpectedEnd { .. }) => Err("it ends early".into()),
+        Err(DecodeError::LimitExceeded) => {
+            Err(format!("it passes the limit of {} bytes when decoded", limits::DECODED_BYTES))
+        }
+        Err(DecodeError::OtherString(cause)) => Err(cause),
+        Err(_) => Err("it holds a value that is out of range".into()),
+    }
 }

@@ -2,5 +2,18 @@
 #![forbid(unsafe_code)]
 
 pub mod codec;
+mod error;
+mod layout;
+pub mod legacy;
+mod limits;
 pub mod map;
 pub mod profile;
+mod read;
+mod sealed;
+mod sum;
+mod validate;
+
+pub use error::Error;
+pub use read::Reader;
+pub use sealed::write;
+pub use sum::NotEarlier;

@@ -148,12 +148,26 @@ pub enum Terminator {
     /// `ret`, `resume` or `unreachable`.
     Exit,
     Jump(u32),
-    Branch { condition: Option<LocationId>, if_true: u32, if_false: u32 },
+    Branch {
+        condition: Option<LocationId>,
+        if_true: u32,
+        if_false: u32,
+    },
     /// Case values are sign-extended, and keep only their low 64 bits.
-    Switch { condition: Option<LocationId>, default: u32, cases: Vec<(i64, u32)> },
-    Invoke { normal: u32, unwind: u32 },
+    Switch {
+        condition: Option<LocationId>,
+        default: u32,
+        cases: Vec<(i64, u32)>,
+    },
+    Invoke {
+        normal: u32,
+        unwind: u32,
+    },
     /// A computed goto or `asm goto`.
-    Indirect { location: Option<LocationId>, targets: Vec<u32> },
+    Indirect {
+        location: Option<LocationId>,
+        targets: Vec<u32>,
+    },
 }
 
 impl Terminator {

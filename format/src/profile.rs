@@ -3,6 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use pathprof_abi::file::loss;
+
+use crate::Error;
 use crate::map::{Bytes, ModuleMap};
 
 /// The hash of a module's encoded maps.
@@ -39,4 +42,26 @@ pub enum Loss {
     SharedCounters,
     /// A sum passed 2^64 - 1 and stayed there.
     Saturated,
+}
+
+impl Loss {
+    const ALL: [Self; 3] = [Self::NoSpace, Self::SharedCounters, Self::Saturated];
+
+    /// Its bit in a file. The runtime's reasons count up from the lowest, and the reader's down.
+    pub(crate) fn bit(self) -> u64 {
+        match self {
+            Self::NoSpace => loss::NO_SPACE,
+            Self::SharedCounters => loss::SHARED_COUNTERS,
+            Self::Saturated => 1 << 63,
+        }
+    }
+
+    pub(crate) fn from_bits(bits: u64) -> Result<BTreeSet<Self>, Error> {
+        let losses: BTreeSet<_> =
+            Self::ALL.into_iter().filter(|loss| bits & loss.bit() != 0).collect();
+        if losses.len() != bits.count_ones() as usize {
+            return Err(Error::damaged("it gives an unknown reason for lost counts"));
+        }
+        Ok(losses)
+    }
 }

@@ -20,9 +20,13 @@ macro_rules! commands {
     };
 }
 
+pub mod decode;
 pub mod flags;
+pub mod merge;
 
 // In the order of `pathprof --help`.
 commands! {
     Flags => flags,
+    Decode => decode,
+    Merge => merge,
 }

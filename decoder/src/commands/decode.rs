@@ -1,0 +1,147 @@
+//! `pathprof decode`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use pathprof_format::legacy::LegacyProfile;
+
+use crate::cli::UsageError;
+use crate::load::{self, Inputs};
+use crate::model::Program;
+use crate::select::FunctionFilter;
+use crate::{decode, output, text};
+
+/// List each path that ran: its number, count, blocks and source lines
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    functions: FunctionFilter,
+    /// Only this path, whether or not it ran: a number, or FUNCTION#NUMBER as reports write it
+    #[arg(long, value_name = "ID", value_parser = PathId::parse)]
+    path: Option<PathId>,
+    /// Also list the functions that never ran
+    #[arg(long)]
+    all: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone)]
+struct PathId {
+    function: FunctionFilter,
+    number: u64,
+}
+
+impl PathId {
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let (function, number) = match text.rsplit_once('#') {
+            Some(("", number)) => (FunctionFilter::default(), number),
+            Some((function, number)) => (FunctionFilter::new(function), number),
+            None => (FunctionFilter::default(), text),
+        };
+        let number = number.parse().map_err(|_| "expected a path number such as 7, or score#7")?;
+        Ok(Self { function, number })
+    }
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let file = args.output.as_deref();
+    load::refuse_to_replace(file, &args.inputs)?;
+    if let Some(legacy) = Legacy::read(&args.inputs.files)? {
+        return legacy.list(&args);
+    }
+    let mut program = args.inputs.load()?;
+    args.functions.apply(&mut program);
+    match &args.path {
+        Some(path) => keep_path(&mut program, path)?,
+        None if args.all => {}
+        None => keep_functions_that_ran(&mut program),
+    }
+    match args.format {
+        Format::Text => output::write_styled(file, |out| Ok(decode::text::write(out, &program)?))?,
+        Format::Json => output::write(file, |out| decode::json::write(out, &program))?,
+    }
+    Ok(load::exit_code(&program))
+}
+
+fn keep_functions_that_ran(program: &mut Program) {
+    let known = program.functions.len() as u64;
+    program.functions.retain(|function| !function.paths.is_empty());
+    if program.functions.is_empty() && known > 0 {
+        let functions = text::counted(known, "function");
+        output::note(format_args!("no path ran; --all lists {functions} that never ran"));
+    }
+}
+
+fn keep_path(program: &mut Program, path: &PathId) -> Result<()> {
+    path.function.apply(program);
+    let number = path.number;
+    let possible = |function: &crate::model::Function| function.map().numbering.possible_paths();
+    match program.functions.iter().max_by_key(|function| possible(function)) {
+        None => bail!("there is no function to look for path {number} in"),
+        Some(largest) if possible(largest) <= number => bail!(
+            "there is no path {number}: {}{} has {}, numbered from 0",
+            largest.name,
+            if program.functions.len() > 1 { ", the function with the most," } else { "" },
+            text::counted(possible(largest), "possible path"),
+        ),
+        Some(_) => program.functions.retain(|function| number < possible(function)),
+    }
+    for function in &mut program.functions {
+        function.paths = [(number, function.paths.remove(&number).unwrap_or_default())].into();
+    }
+    Ok(())
+}
+
+/// The sum of files from LLVM 2.9 to 3.3.
+struct Legacy {
+    profile: LegacyProfile,
+    unreadable: Vec<String>,
+}
+
+impl Legacy {
+    /// `None` unless every file is of that kind, since they cannot be summed with any other.
+    fn read(files: &[PathBuf]) -> Result<Option<Self>> {
+        let mut sum = Self { profile: LegacyProfile::default(), unreadable: Vec::new() };
+        for path in files {
+            match LegacyProfile::read(path) {
+                Ok(Some(profile)) => sum.profile.add(profile),
+                Ok(None) | Err(pathprof_format::Error::Io(_)) => return Ok(None),
+                Err(error) => sum.unreadable.push(format!("{}: {error}", text::escape_path(path))),
+            }
+        }
+        if sum.unreadable.len() == files.len() {
+            bail!("{}", sum.unreadable.join("\n"));
+        }
+        Ok(Some(sum))
+    }
+
+    fn list(&self, args: &Args) -> Result<ExitCode> {
+        if !args.functions.is_empty() || args.path.is_some() || args.inputs.options.since.is_some()
+        {
+            bail!(UsageError(
+                "--function, --path and --since do not apply to a profile from LLVM 2.9 to 3.3"
+                    .to_owned()
+            ));
+        }
+        self.unreadable.iter().for_each(|cause| output::warn(format_args!("skipped {cause}")));
+        output::write(args.output.as_deref(), |out| match args.format {
+            Format::Text => Ok(decode::legacy::write_text(out, &self.profile)?),
+            Format::Json => decode::legacy::write_json(out, &self.profile),
+        })?;
+        Ok(if self.unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}

@@ -1,0 +1,39 @@
+//! `pathprof merge`.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use pathprof_format::profile::Loss;
+
+use crate::cli::UsageError;
+use crate::load::{self, Inputs};
+use crate::{output, text};
+
+/// Sum profiles into one compact file, or take a snapshot of a running program's
+#[derive(clap::Args)]
+#[command(mut_arg("all_builds", |arg| arg.hide(true)))] // It always keeps every build.
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// The file to write, which may be one of the inputs
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    if args.output == Path::new("-") && std::io::stdout().is_terminal() {
+        bail!(UsageError("a profile is not text; give -o a file, or redirect stdout".to_owned()));
+    }
+    let sum = load::sum(&args.inputs.files, args.inputs.options.since.as_deref())?;
+    if sum.unreadable.iter().any(|(path, _)| load::is_same_file(path, &args.output)) {
+        let name = text::escape_path(&args.output);
+        bail!("{name} could not be read, so replacing it would lose what it holds");
+    }
+    output::write(Some(&args.output), |out| Ok(pathprof_format::write(&sum.profile, out)?))?;
+    if sum.profile.losses.contains(&Loss::Saturated) {
+        output::warn("some sums passed 2^64 - 1, and saturated at that number");
+    }
+    Ok(if sum.unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

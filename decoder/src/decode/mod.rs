@@ -1,0 +1,5 @@
+//! Lists paths as numbers, blocks and source lines.
+
+pub mod json;
+pub mod legacy;
+pub mod text;

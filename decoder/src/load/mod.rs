@@ -1,0 +1,141 @@
+//! From the files on a command line to a [`Program`].
+
+mod latest;
+mod program;
+
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, bail};
+use pathprof_format::profile::Profile;
+use pathprof_format::{Error, Reader};
+
+pub use self::program::program;
+use crate::model::{Incomplete, Program};
+use crate::{output, progress, text};
+
+const DEFAULT_FILE: &str = "llvmprof.out";
+const UNREADABLE_FILE: &str = "unreadable-file";
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Inputs {
+    /// Profiles to read; several are summed
+    #[arg(value_name = "FILE", default_value = DEFAULT_FILE)]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[group(id = "load-options")]
+pub struct Options {
+    /// Leave out what was already counted in this snapshot, made earlier with `pathprof merge`
+    #[arg(long, value_name = "SNAPSHOT")]
+    pub since: Option<PathBuf>,
+    /// Include the counts of builds that a later build has replaced
+    #[arg(long)]
+    pub all_builds: bool,
+}
+
+/// The sum of the files that could be read.
+pub struct Sum {
+    pub profile: Profile,
+    /// The files that could not, each with a message that names it.
+    pub unreadable: Vec<(PathBuf, String)>,
+}
+
+impl Inputs {
+    /// One file, with no options.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self { files: vec![path.into()], options: Options::default() }
+    }
+
+    /// Fails if no file can be read. If only some cannot, they are named on stderr and in
+    /// [`Program::incomplete`], and the command should end with [`exit_code`].
+    pub fn load(&self) -> Result<Program> {
+        let Sum { profile, unreadable } = sum(&self.files, self.options.since.as_deref())?;
+        let mut program = program(profile, self.options.all_builds);
+        program.incomplete.extend(unreadable.into_iter().map(|(_, message)| Incomplete {
+            reason: UNREADABLE_FILE,
+            message: format!("skipped {message}"),
+        }));
+        Ok(program)
+    }
+}
+
+/// Failure if some file was skipped.
+pub fn exit_code(program: &Program) -> ExitCode {
+    let skipped = program.incomplete.iter().any(|missing| missing.reason == UNREADABLE_FILE);
+    if skipped { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// Says on stderr what is missing from the counts, for results that have no place to say it.
+pub fn warn_of_incomplete(program: &Program) {
+    // Unreadable files were named when they were met.
+    for missing in program.incomplete.iter().filter(|missing| missing.reason != UNREADABLE_FILE) {
+        output::warn(&missing.message);
+    }
+}
+
+/// Fails if a result that is no profile would be written over one of the profiles it came from.
+pub fn refuse_to_replace(output: Option<&Path>, inputs: &Inputs) -> Result<()> {
+    let mut read = inputs.files.iter().chain(&inputs.options.since);
+    match output.filter(|output| read.any(|input| is_same_file(input, output))) {
+        Some(output) => bail!("{} is an input; give -o another name", text::escape_path(output)),
+        None => Ok(()),
+    }
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let identity = |path: &Path| {
+        path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
+    };
+    identity(a).is_some_and(|a| identity(b) == Some(a))
+}
+
+/// Sums every build in `files`, holding one file at a time.
+pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
+    let mut reader = Reader::default();
+    let snapshot = since.map(|path| read(&mut reader, path)).transpose()?;
+    let mut sum = Sum { profile: Profile::default(), unreadable: Vec::new() };
+    let bar = (files.len() > 1).then(|| progress::bar("Reading", files.len() as u64));
+    for path in files {
+        match (read(&mut reader, path), &bar) {
+            (Ok(profile), _) => sum.profile.add(profile),
+            (Err(error), None) => return Err(error),
+            (Err(error), Some(bar)) => {
+                bar.suspend(|| output::warn(format_args!("skipped {error:#}")));
+                sum.unreadable.push((path.clone(), format!("{error:#}")));
+            }
+        }
+        bar.iter().for_each(|bar| bar.inc(1));
+    }
+    if sum.unreadable.len() == files.len() {
+        bail!("none of the {} files could be read", files.len());
+    }
+    if let Some((path, snapshot)) = since.zip(snapshot) {
+        sum.profile = sum.profile.since(&snapshot).with_context(|| {
+            format!("{} is not an earlier snapshot of this profile", text::escape_path(path))
+        })?;
+    }
+    Ok(sum)
+}
+
+fn read(reader: &mut Reader, path: &Path) -> Result<Profile> {
+    let profile = read_any_kind(reader, path).with_context(|| text::escape_path(path))?;
+    tracing::debug!(?path, builds = profile.builds.len(), "read a profile");
+    Ok(profile)
+}
+
+/// Every kind of file that holds counts becomes a [`Profile`] here.
+fn read_any_kind(reader: &mut Reader, path: &Path) -> Result<Profile> {
+    match reader.read(path) {
+        Err(Error::Io(error)) if error.kind() == ErrorKind::NotFound => Err(anyhow!(
+            "no such file; an instrumented program writes its profile to {DEFAULT_FILE} in the \
+             directory where it starts, or to $LLVMPROF_OUTPUT"
+        )),
+        profile => Ok(profile?),
+    }
+}

@@ -1,0 +1,49 @@
+//! Bytes that can be read at any offset.
+//!
+//! A file is read and not mapped, so that one that shrinks gives an error and not SIGBUS.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use crate::Error;
+
+pub(super) trait Source {
+    /// The size now. A running program may make it larger.
+    fn size(&self) -> io::Result<u64>;
+
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    fn check_size(&self, needed: u64) -> Result<u64, Error> {
+        let actual = self.size()?;
+        if actual < needed { Err(Error::Cut { actual, needed }) } else { Ok(actual) }
+    }
+
+    /// Allocates only for bytes that exist.
+    fn read_vec(&self, offset: u64, length: u64) -> Result<Vec<u8>, Error> {
+        self.check_size(offset.saturating_add(length))?;
+        let mut bytes = vec![0; length as usize];
+        self.fill(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+impl Source for File {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        self.read_exact_at(buffer, offset)
+    }
+}
+
+impl Source for &[u8] {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.len() as u64)
+    }
+
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        io::Read::read_exact(&mut self.get(offset as usize..).unwrap_or_default(), buffer)
+    }
+}
