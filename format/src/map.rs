@@ -106,6 +106,8 @@ pub struct FunctionMap {
     pub symbol: NameId,
     /// Whether it has internal linkage.
     pub is_local: bool,
+    /// Whether the optimiser may have changed it before the pass saw it.
+    pub optimized: bool,
     /// `None` without debug info.
     pub scope: Option<ScopeId>,
     /// The function as the pass received it. Block 0 is the entry.
