@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use pathprof_format::map::{FunctionMap, ModuleMap};
-use pathprof_format::profile::Tally;
+use pathprof_format::profile::{SampleTotals, SampledEvent, Tally};
 use pathprof_paths::Path;
 
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,7 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub skipped: Vec<SkippedFunction>,
     pub incomplete: Vec<Incomplete>,
+    pub sampling: BTreeMap<SampledEvent, SampleTotals>,
 }
 
 #[derive(Clone, Debug)]

@@ -18,6 +18,19 @@ pub struct Profile {
     /// nanoseconds since 1970.
     pub images: BTreeMap<Bytes, BTreeMap<BuildId, u64>>,
     pub losses: BTreeSet<Loss>,
+    /// Empty except in `mode=sample`.
+    pub sampling: BTreeMap<SampledEvent, SampleTotals>,
+}
+
+/// An event's name and its period: nanoseconds for `time`, and otherwise events.
+pub type SampledEvent = (String, u64);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SampleTotals {
+    /// Every sample, the pathless ones included.
+    pub taken: u64,
+    /// The samples that belong to no path.
+    pub pathless: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use pathprof_abi::file::{HEADER_BYTES, MAGIC, VERSION};
 use serde::{Deserialize, Serialize};
 
 use crate::map::Bytes;
-use crate::profile::{BuildId, Loss, Profile, Tally};
+use crate::profile::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 use crate::read::Reader;
 use crate::{Error, codec};
 
@@ -18,6 +18,8 @@ struct Sealed<'a> {
     builds: Vec<SealedBuild<'a>>,
     images: BTreeMap<Bytes, BTreeMap<BuildId, u64>>,
     losses: u64,
+    /// The samples taken, then those of them that belong to no path.
+    sampling: Vec<(SampledEvent, u64, u64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +54,10 @@ pub fn write(profile: &Profile, mut out: impl Write) -> io::Result<()> {
         builds.push(SealedBuild { map, paths: paths.collect() });
     }
     let losses = profile.losses.iter().fold(0, |bits, loss| bits | loss.bit());
-    let sealed = codec::encode(&Sealed { builds, images: profile.images.clone(), losses });
+    let sampling = profile.sampling.iter();
+    let sampling = sampling.map(|(event, sum)| (event.clone(), sum.taken, sum.pathless)).collect();
+    let images = profile.images.clone();
+    let sealed = codec::encode(&Sealed { builds, images, losses, sampling });
     out.write_all(&header(&sealed))?;
     out.write_all(&sealed)
 }
@@ -74,6 +79,9 @@ pub(crate) fn decode(bytes: &[u8], reader: &mut Reader) -> Result<Profile, Error
         .map_err(|cause| Error::damaged(format!("its sealed part cannot be decoded: {cause}")))?;
     let losses = Loss::from_bits(sealed.losses)?;
     let mut profile = Profile { images: sealed.images, losses, ..Profile::default() };
+    for (event, taken, pathless) in sealed.sampling {
+        profile.add_sampling(event, SampleTotals { taken, pathless });
+    }
     for stored in sealed.builds {
         let (id, mut build) = reader.build(stored.map)?;
         for SealedPath { function, path, count, samples } in stored.paths {

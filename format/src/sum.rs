@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 
 use crate::Error;
 use crate::map::Bytes;
-use crate::profile::{Build, BuildId, Loss, Profile, Tally};
+use crate::profile::{Build, BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 
 /// The profile that was to be subtracted has counts that the other lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -66,7 +66,19 @@ impl Profile {
         for (image, starts) in other.images {
             self.add_starts(image, starts);
         }
+        for (event, totals) in other.sampling {
+            self.add_sampling(event, totals);
+        }
         self.losses.extend(other.losses);
+    }
+
+    pub fn add_sampling(&mut self, event: SampledEvent, totals: SampleTotals) {
+        let sum = self.sampling.entry(event).or_default();
+        if add_saturating(&mut sum.taken, totals.taken)
+            | add_saturating(&mut sum.pathless, totals.pathless)
+        {
+            self.losses.insert(Loss::Saturated);
+        }
     }
 
     pub fn add_build(&mut self, id: BuildId, build: Build) {
@@ -101,6 +113,12 @@ impl Profile {
                 if left.is_empty() {
                     tallies.remove(path);
                 }
+            }
+        }
+        for (event, earlier) in &snapshot.sampling {
+            if let Some(left) = self.sampling.get_mut(event) {
+                left.taken = left.taken.saturating_sub(earlier.taken);
+                left.pathless = left.pathless.saturating_sub(earlier.pathless);
             }
         }
         Ok(self)

@@ -13,7 +13,7 @@ use crate::text;
 /// The functions of the latest builds in a profile, or of all of them.
 pub fn program(profile: Profile, all_builds: bool) -> Program {
     let left_out = if all_builds { BTreeSet::new() } else { older_builds(&profile) };
-    let Profile { builds, mut losses, .. } = profile;
+    let Profile { builds, mut losses, sampling, .. } = profile;
     let (older, mut shown): (Vec<_>, Vec<_>) =
         builds.into_iter().partition(|(id, _)| left_out.contains(id));
     // The first module that holds a function is the one that it is shown under.
@@ -53,7 +53,7 @@ pub fn program(profile: Profile, all_builds: bool) -> Program {
     functions.sort_by(|a, b| (a.symbol(), &a.module.name).cmp(&(b.symbol(), &b.module.name)));
     let older: Vec<_> = older.into_iter().map(|(_, build)| build).collect();
     let incomplete = older_build(&older).into_iter().chain(losses.into_iter().map(loss)).collect();
-    Program { functions, skipped: skipped.into_iter().collect(), incomplete }
+    Program { functions, skipped: skipped.into_iter().collect(), incomplete, sampling }
 }
 
 fn older_build(older: &[Build]) -> Option<Incomplete> {
