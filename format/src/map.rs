@@ -88,7 +88,7 @@ pub struct Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     pub scope: ScopeId,
-    /// From 1. It is 0 only in a call site that the compiler gave no line.
+    /// From 1. It is 0 only in a call site or probe that the compiler gave no line.
     pub line: u32,
     /// In bytes from 1, or 0 if unknown.
     pub column: u32,
@@ -128,6 +128,8 @@ pub struct Block {
     pub calls: Vec<Call>,
     /// The conditions that are computed with `select` and so decide no path.
     pub selects: Vec<LocationId>,
+    /// Empty without `-fpseudo-probe-for-profiling`.
+    pub probes: Vec<Probe>,
     /// Whether it is in a loop that the vectoriser made.
     pub vectorized: bool,
     /// Whether it is in a loop that the optimiser unrolled, or in such a loop's remainder.
@@ -142,6 +144,16 @@ pub struct Call {
     pub location: Option<LocationId>,
     /// A tail call or no-return call: the path is counted before the call is made.
     pub after_path_end: bool,
+}
+
+/// A call to `llvm.pseudoprobe`, which stands for one block of a function before it was optimised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Probe {
+    /// Gives the function and the calls that it was inlined into. Its line may be 0.
+    pub location: LocationId,
+    pub index: u32,
+    /// LLVM's hash of that function's graph.
+    pub checksum: u64,
 }
 
 /// How a block ends. Targets are block indices, and a decision is located by its condition.

@@ -96,6 +96,7 @@ impl ModuleMap {
         for callee in block.calls.iter().filter_map(|call| call.callee) {
             self.check_name(callee)?;
         }
+        block.probes.iter().try_for_each(|probe| self.check_location(probe.location))?;
         let decision = match block.terminator {
             Terminator::Branch { condition, .. } | Terminator::Switch { condition, .. } => {
                 condition
