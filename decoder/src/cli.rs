@@ -1,5 +1,7 @@
 //! Parses the command line, sets up logging and turns a command's outcome into an exit status.
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser};
@@ -7,7 +9,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::commands::Command;
+use crate::commands::{Command, cc, cxx};
 use crate::output;
 
 /// An exact path profiler for C, C++ and Rust
@@ -27,7 +29,7 @@ pub struct Cli {
 pub struct UsageError(pub String);
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse();
     start_logging(cli.verbose);
     match cli.command.run() {
         Ok(status) => status,
@@ -37,6 +39,25 @@ pub fn main() -> ExitCode {
             ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
         }
     }
+}
+
+/// A wrapper's arguments are the compiler's, `-v`, `--help` and `--` too, so clap never sees them.
+///
+/// Links named `pathprof-cc` and `pathprof-c++` serve build systems whose compiler is one word.
+fn parse() -> Cli {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let word =
+        |index: usize| words.get(index).and_then(|word| Path::new(word).file_name()?.to_str());
+    let (name, skipped) = match word(0).and_then(|program| program.strip_prefix("pathprof-")) {
+        Some(name @ ("cc" | "c++")) => (Some(name), 1),
+        _ => (words.get(1).and_then(|word| word.to_str()), 2),
+    };
+    let command = match name {
+        Some("cc") => Command::Cc(cc::Args { arguments: words[skipped..].to_vec() }),
+        Some("c++") => Command::Cxx(cxx::Args { arguments: words[skipped..].to_vec() }),
+        _ => return Cli::parse(),
+    };
+    Cli { verbose: 0, command }
 }
 
 fn start_logging(verbose: u8) {

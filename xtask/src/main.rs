@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod build;
 mod setup;
 mod shell;
 
@@ -13,6 +14,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Build the command, the plugin and the runtime into target/release
+    Build(build::Build),
+    /// Build, then profile the FFT example and show its hot paths
+    Demo,
     /// Install the packages that the tests need
     Setup,
     /// Measure what profiling costs, and what it gains
@@ -21,7 +26,9 @@ enum Task {
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
-        Task::Setup => setup::require(&[setup::BUILD, setup::TEST].concat()),
+        Task::Build(build) => build::run(&build).map(drop),
+        Task::Demo => build::demo(),
+        Task::Setup => setup::require_for_tests(),
         Task::Bench(bench) => bench::run(&bench),
     };
     match outcome {

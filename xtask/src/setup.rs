@@ -4,25 +4,18 @@ use std::io::IsTerminal;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use pathprof_toolchain::Llvm;
 
 use crate::shell;
 
-/// What building and using pathprof takes.
-pub const BUILD: &[&str] = &["clang-22", "llvm-22-dev", "lld-22", "libclang-rt-22-dev", "g++"];
-
-/// What the tests take besides.
-pub const TEST: &[&str] = &[
-    "clang-19",
-    "llvm-19-dev",
-    "lld-19",
-    "libclang-rt-19-dev",
-    "llvm-22-tools",
-    "llvm-19-tools",
+/// What the tests take besides each supported LLVM.
+const TEST: &[&str] = &[
     "autoconf",
     "automake",
     "ccache",
     "chromium",
     "cmake",
+    "coz-profiler",
     "csmith",
     "git",
     "graphviz",
@@ -33,14 +26,32 @@ pub const TEST: &[&str] = &[
     "meson",
     "ninja-build",
     "nlohmann-json3-dev",
+    "python3",
     "xz-utils",
 ];
 
+fn llvm_packages(versions: &[Llvm]) -> Vec<String> {
+    versions.iter().flat_map(|llvm| llvm.packages()).chain(["g++".into()]).collect()
+}
+
+/// What building the plugin for these versions, and using it, takes.
+pub fn require_llvm(versions: &[Llvm]) -> Result<()> {
+    require(&llvm_packages(versions))
+}
+
+pub fn require_for_tests() -> Result<()> {
+    let mut packages = llvm_packages(&Llvm::ALL);
+    packages.extend(Llvm::ALL.map(|llvm| format!("llvm-{}-tools", llvm.major())));
+    packages.extend(TEST.iter().map(|&package| package.into()));
+    require(&packages)
+}
+
 /// Names the missing `packages` and installs them, asking first where there is a terminal.
-pub fn require(packages: &[&str]) -> Result<()> {
+pub fn require(packages: &[impl AsRef<str>]) -> Result<()> {
+    let packages: Vec<&str> = packages.iter().map(AsRef::as_ref).collect();
     let Ok(listing) = Command::new("dpkg-query")
         .args(["--show", "--showformat=${db:Status-Status} ${Package}\\n"])
-        .args(packages)
+        .args(&packages)
         .stderr(Stdio::null())
         .output()
     else {

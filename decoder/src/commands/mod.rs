@@ -20,13 +20,20 @@ macro_rules! commands {
     };
 }
 
+pub mod cc;
+pub mod cxx;
 pub mod decode;
 pub mod flags;
 pub mod merge;
+pub mod run;
 
 // In the order of `pathprof --help`.
 commands! {
+    Cc => cc,
+    #[command(name = "c++")]
+    Cxx => cxx,
     Flags => flags,
+    Run => run,
     Decode => decode,
     Merge => merge,
 }

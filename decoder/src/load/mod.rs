@@ -16,7 +16,7 @@ pub use self::program::program;
 use crate::model::{Incomplete, Program};
 use crate::{output, progress, text};
 
-const DEFAULT_FILE: &str = "llvmprof.out";
+pub const DEFAULT_FILE: &str = "llvmprof.out";
 const UNREADABLE_FILE: &str = "unreadable-file";
 
 #[derive(clap::Args, Clone, Debug)]

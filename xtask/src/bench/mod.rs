@@ -82,7 +82,8 @@ fn workload_names() -> PossibleValuesParser {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    setup::require(&[setup::BUILD, PACKAGES].concat())?;
+    setup::require_llvm(&[pathprof_toolchain::Llvm::PREFERRED])?;
+    setup::require(PACKAGES)?;
     for &(name, title, section) in SECTIONS {
         if selects(&bench.sections, name) {
             println!("## {title}\n");

@@ -1,0 +1,50 @@
+//! Builds the plugins and the runtime into a release build of the command, because `cargo install`
+//! keeps nothing but the executable. `PATHPROF_BUNDLE=0` or `1` overrides that choice.
+
+use std::env;
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use pathprof_toolchain::build::{Builder, SOURCE_FOLDERS, buildable_versions};
+use pathprof_toolchain::platform;
+
+fn main() {
+    if let Err(error) = write_bundle() {
+        println!("cargo::error={error:#}");
+    }
+}
+
+fn write_bundle() -> Result<()> {
+    println!("cargo::rerun-if-env-changed=PATHPROF_BUNDLE");
+    let wanted = match env::var("PATHPROF_BUNDLE") {
+        Ok(choice) => choice != "0",
+        Err(_) => env::var("PROFILE")? == "release",
+    };
+    let out = PathBuf::from(env::var_os("OUT_DIR").context("Cargo sets OUT_DIR")?);
+    let files =
+        if wanted && platform::supports(&env::var("TARGET")?) { build(&out)? } else { vec![] };
+
+    let mut digest = DefaultHasher::new();
+    let mut entries = String::new();
+    for name in files {
+        let path = out.join("lib").join(&name);
+        (&name, std::fs::read(&path)?).hash(&mut digest);
+        write!(entries, "({name:?}, include_bytes!({path:?})),")?;
+    }
+    let code = format!(
+        "static BUNDLE: &[(&str, &[u8])] = &[{entries}];\nconst BUNDLE_ID: &str = \"{:016x}\";\n",
+        digest.finish()
+    );
+    Ok(std::fs::write(out.join("bundle.rs"), code)?)
+}
+
+fn build(out: &Path) -> Result<Vec<PathBuf>> {
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("Cargo sets it")?);
+    let checkout = package.parent().context("the package is in a checkout")?.to_owned();
+    for folder in SOURCE_FOLDERS {
+        println!("cargo::rerun-if-changed={}", checkout.join(folder).display());
+    }
+    Builder { checkout, work: out.join("work"), out: out.join("lib") }.build(&buildable_versions()?)
+}

@@ -1,0 +1,18 @@
+//! `pathprof cc`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use crate::wrapper::clang::{self, Language};
+
+/// Stand in for clang as CC, adding the plugin, line tables and the runtime
+#[derive(clap::Args)]
+pub struct Args {
+    /// clang's arguments, and any --pp-KEY=VALUE options
+    #[arg(allow_hyphen_values = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    clang::run(Language::C, args.arguments)
+}

@@ -1,0 +1,62 @@
+//! `pathprof run`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use crate::destination::Destination;
+use crate::launch::{self, ProgramArgs};
+use crate::load::{self, Inputs};
+use crate::{output, text};
+
+/// Run a program into a fresh profile, then summarise it on stderr
+#[derive(clap::Args)]
+pub struct Args {
+    /// The profile to write; %p is the process id, %h the host [default: $LLVMPROF_OUTPUT, or llvmprof.out]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Add to the profile instead of replacing it
+    #[arg(long)]
+    append: bool,
+    #[command(flatten)]
+    program: ProgramArgs,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let destination = Destination::new(args.output)?;
+    let mut command = args.program.command();
+    destination.give_to(&mut command);
+    let old = if args.append { Vec::new() } else { destination.files() };
+    for file in &old {
+        let is_used =
+            args.program.program.iter().any(|word| load::is_same_file(word.as_ref(), file));
+        ensure!(
+            !is_used,
+            "{} is on the program's command line; give -o another name",
+            file.display()
+        );
+    }
+    let mut program = destination.replacing(&old, || launch::spawn(&mut command))?;
+    let status = program.wait()?;
+    // The program's status is the result, whatever becomes of the summary.
+    if let Err(error) = summarise(&destination) {
+        output::warn(format_args!("{error:#}"));
+    }
+    Ok(launch::exit_like(status))
+}
+
+fn summarise(destination: &Destination) -> Result<()> {
+    let files = destination.files();
+    ensure!(
+        !files.is_empty(),
+        "the program wrote no profile. Was it built with `pathprof cc`, `pathprof c++` or \
+         `pathprof cargo`?"
+    );
+    let program = Inputs { files, options: Default::default() }.load()?;
+    load::warn_of_incomplete(&program);
+    let ran = program.functions.iter().filter(|function| !function.paths.is_empty()).count();
+    output::note(format_args!("{} functions ran", text::thousands(ran as u64)));
+    output::note(format_args!("to see the paths on the source: {}", destination.report_command()));
+    Ok(())
+}
