@@ -65,6 +65,13 @@ impl Sandbox {
         command
     }
 
+    /// Like [`Self::command`], but a deadlock becomes exit status 124.
+    pub fn with_deadline(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = self.command("timeout");
+        command.args(["--kill-after=5", "300"]).arg(program);
+        command
+    }
+
     /// The `pathprof` command, able to find the plugin and the runtime.
     pub fn pathprof(&self) -> Command {
         let mut command = self.command(artefacts::pathprof());
@@ -76,9 +83,8 @@ impl Sandbox {
     /// paths of the plugin and the runtime in `$PLUGIN` and `$RUNTIME`.
     pub fn shell(&self, script: &str) -> Command {
         let commands = artefacts::pathprof().parent().expect("it is a file");
-        let mut bash = self.command("timeout");
-        // The limit is there to turn a deadlock into a failure.
-        bash.args(["--kill-after=5", "600", "bash", "-e", "-o", "pipefail", "-c", script])
+        let mut bash = self.with_deadline("bash");
+        bash.args(["-e", "-o", "pipefail", "-c", script])
             .env("PATH", search_path([commands, artefacts::llvm_bin_dir()]))
             .env("PATHPROF_LIB_DIR", artefacts::lib_dir())
             .env("PLUGIN", artefacts::plugin())
@@ -122,6 +128,14 @@ impl Sandbox {
     pub fn decode(&self, arguments: &[&str]) -> Decoded {
         self.try_decode(arguments).unwrap()
     }
+}
+
+/// An uninstrumented object file, for support code that many programs link.
+pub(crate) fn object_of(name: &str, source: &str) -> Vec<u8> {
+    let sandbox = Sandbox::new();
+    sandbox.write(name, source);
+    sandbox.compiler_for(name).args(["-O2", "-fPIC", "-c", name, "-o", "object.o"]).succeeds();
+    fs_err::read(sandbox.path("object.o")).unwrap()
 }
 
 fn search_path<'a>(first: impl IntoIterator<Item = &'a Path>) -> OsString {

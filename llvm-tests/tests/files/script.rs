@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use llvm_tests::oracle::Subject;
 use llvm_tests::{Decoded, Run, Sandbox, artefacts};
 
 use crate::expectation;
 
 /// The directives that are not expectations.
-const COMMANDS: [&str; 4] = ["RUN", "EACH", "MIN-LLVM", "DECODE"];
+const COMMANDS: [&str; 5] = ["RUN", "ORACLE", "EACH", "MIN-LLVM", "DECODE"];
 
 #[derive(Clone)]
 struct Directive {
@@ -28,7 +29,8 @@ pub struct Script {
 impl Script {
     pub fn variants_of(file: &Path) -> Result<Vec<Self>> {
         let directives = parse(&String::from_utf8_lossy(&fs_err::read(file)?));
-        ensure!(directives.iter().any(|it| it.keyword == "RUN"), "the file runs nothing");
+        let runs = |it: &Directive| it.keyword == "RUN" || it.keyword == "ORACLE";
+        ensure!(directives.iter().any(runs), "the file runs nothing");
         let base = Self { file: file.into(), directives, choices: Vec::new() };
         let mut variants = vec![base.clone()];
         for each in base.directives.iter().filter(|it| it.keyword == "EACH") {
@@ -84,6 +86,11 @@ impl Script {
                     bail!("{text}\n{}\n{}{}", output.status, output.stdout, output.stderr);
                 }
             }
+            "ORACLE" => {
+                *decoded = None;
+                let agreement = self.subject(text).check(sandbox)?;
+                ensure!(agreement.path_runs > 0, "no path ran");
+            }
             "DECODE" => {
                 *decoded = Some(sandbox.try_decode(&text.split_whitespace().collect::<Vec<_>>())?);
             }
@@ -93,6 +100,15 @@ impl Script {
             }
         }
         Ok(())
+    }
+
+    /// `words` are compiler flags, libraries and instrumentation options, in any order.
+    fn subject(&self, words: &str) -> Subject {
+        let (flags, options): (Vec<_>, Vec<_>) =
+            words.split_whitespace().partition(|word| word.starts_with('-'));
+        let (link, flags): (Vec<_>, Vec<_>) = flags.iter().partition(|it| it.starts_with("-l"));
+        let link = link.into_iter().map(Into::into).collect();
+        Subject { link, ..Subject::new(&self.file, &flags, &options.join(";")) }
     }
 
     /// Replaces each `%name`. A name that is not known stays, so `%p` and `%d` need no escape.

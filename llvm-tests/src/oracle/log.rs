@@ -1,0 +1,104 @@
+//! Builds the logging copy of a program, runs it, and reads its log.
+
+use std::fmt;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use anyhow::{Result, bail, ensure};
+
+use super::probes::Probes;
+use super::replay::{Event, Replay};
+use super::{IR_DIR, Subject};
+use crate::{Decoded, Output, Run, Sandbox};
+
+/// The size of an entry, and of the count before the first.
+const WORD: u64 = 8;
+const ENTRIES_PER_READ: u64 = 1 << 16;
+
+static LOGGER: LazyLock<Vec<u8>> =
+    LazyLock::new(|| crate::sandbox::object_of("logger.c", include_str!("logger.c")));
+
+/// The program ran for more blocks than [`Subject::log_limit`] allows.
+#[derive(Debug)]
+pub struct TooLong;
+
+impl fmt::Display for TooLong {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the program runs too long to log")
+    }
+}
+
+impl std::error::Error for TooLong {}
+
+/// Every block that one run entered. It lasts as long as its sandbox.
+pub struct Log {
+    /// What the program did without pathprof.
+    pub output: Output,
+    pub(super) probes: Probes,
+    pub(super) entries: u64,
+    file: PathBuf,
+}
+
+impl Log {
+    /// Logs the IR that [`Subject::build`] saved.
+    pub fn record(sandbox: &Sandbox, subject: &Subject) -> Result<Self> {
+        let mut probes = Probes::default();
+        let mut clang = subject.compiler(sandbox);
+        for (index, module) in saved_modules(sandbox, subject)?.iter().enumerate() {
+            clang.arg(sandbox.write(format!("logged-{index}.ll"), probes.add_to(module)));
+        }
+        clang.arg(sandbox.write("logger.o", &*LOGGER)).args(&subject.link);
+        clang.args(["-O0", "-o", "logged"]).checked()?;
+
+        let file = sandbox.path("oracle.log");
+        fs_err::File::create(&file)?.set_len((subject.log_limit + 1) * WORD)?;
+        let output =
+            sandbox.with_deadline(sandbox.path("logged")).args(&subject.arguments).finish()?;
+        let mut count = [0; WORD as usize];
+        fs_err::File::open(&file)?.read_exact(&mut count)?;
+        let entries = u64::from_le_bytes(count);
+        if entries > subject.log_limit {
+            bail!(TooLong);
+        }
+        Ok(Self { output, probes, entries, file })
+    }
+
+    /// Cuts the log into paths, and visits calls and finished paths in the order they happened.
+    ///
+    /// Where to cut a function with too many paths is the profiler's choice, so that, and nothing
+    /// else, is taken from `profile`.
+    pub fn replay(&self, profile: &Decoded, mut visit: impl FnMut(Event)) -> Result<()> {
+        let mut replay = Replay::new(&self.probes, profile);
+        let mut file = fs_err::File::open(&self.file)?;
+        file.read_exact(&mut [0; WORD as usize])?;
+        let mut left = self.entries;
+        while left > 0 {
+            let entries = left.min(ENTRIES_PER_READ);
+            let mut bytes = vec![0; (entries * WORD) as usize];
+            file.read_exact(&mut bytes)?;
+            for &entry in bytes.as_chunks().0 {
+                let entry = u64::from_le_bytes(entry);
+                replay.step(entry as u32 as usize, (entry >> 32) as usize, &mut visit)?;
+            }
+            left -= entries;
+        }
+        replay.finish(&mut visit);
+        Ok(())
+    }
+}
+
+/// In the order of the sources, since the linker keeps the first copy of an inline function.
+fn saved_modules(sandbox: &Sandbox, subject: &Subject) -> Result<Vec<String>> {
+    let mut modules = Vec::new();
+    for entry in fs_err::read_dir(sandbox.path(IR_DIR))? {
+        modules.push(fs_err::read_to_string(entry?.path())?);
+    }
+    let (saved, sources) = (modules.len(), subject.sources.len());
+    ensure!(saved == sources, "save-ir wrote {saved} modules for {sources} sources");
+    modules.sort_by_cached_key(|module| {
+        let names = |source: &PathBuf| format!("source_filename = \"{}\"", source.display());
+        subject.sources.iter().position(|source| module.contains(&names(source)))
+    });
+    Ok(modules)
+}
