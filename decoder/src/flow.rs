@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathprof_paths::StartKind;
+use pathprof_paths::{Path, StartKind};
 
 use crate::model::Function;
 
@@ -29,9 +29,8 @@ impl Flow {
             for &block in &path.blocks {
                 add(&mut flow.blocks[block as usize]);
             }
-            let targets = path.blocks[1..].iter().chain(&path.next_block);
-            for (&from, &to) in path.blocks.iter().zip(targets) {
-                add(flow.edges.entry((from, to)).or_default());
+            for edge in edges(&path) {
+                add(flow.edges.entry(edge).or_default());
             }
         }
         flow
@@ -40,4 +39,22 @@ impl Flow {
     pub fn edge(&self, from: u32, to: u32) -> u64 {
         self.edges.get(&(from, to)).copied().unwrap_or(0)
     }
+
+    /// The share of a block's runs that left it by this edge, if the block ran.
+    pub fn edge_share(&self, from: u32, to: u32) -> Option<f64> {
+        let runs = self.blocks[from as usize];
+        (runs > 0).then(|| self.edge(from, to) as f64 / runs as f64)
+    }
+
+    /// False only if the block ran, and was always left by this edge.
+    pub fn varies(&self, from: u32, to: u32) -> bool {
+        let runs = self.blocks[from as usize];
+        runs == 0 || self.edge(from, to) != runs
+    }
+}
+
+/// A path's edges in order, with the back edge or cut that ends it.
+pub fn edges(path: &Path) -> impl Iterator<Item = (u32, u32)> + '_ {
+    let targets = path.blocks.iter().skip(1).copied().chain(path.next_block);
+    path.blocks.iter().copied().zip(targets)
 }

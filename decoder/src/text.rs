@@ -120,6 +120,13 @@ pub fn wrap(text: &str, columns: usize) -> Vec<String> {
     lines
 }
 
+/// How wide output may be: `COLUMNS`, or else the terminal's width, or else 100.
+pub fn terminal_columns() -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let measured = || terminal_size::terminal_size().map(|(width, _)| usize::from(width.0));
+    asked.or_else(measured).filter(|&columns| columns > 0).unwrap_or(100).clamp(40, 1000)
+}
+
 /// A count with its thousands set apart: `1,234,567`.
 pub fn thousands(count: impl Into<u128>) -> String {
     let digits = count.into().to_string();

@@ -1,0 +1,226 @@
+//! A path drawn on its source, as rows that the terminal and HTML renderers only have to print.
+
+pub mod html;
+mod rows;
+mod snippet;
+mod story;
+pub mod terminal;
+mod truth;
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use pathprof_format::map::{FileId, Terminator};
+use pathprof_paths::Path;
+
+use crate::flow::Flow;
+use crate::model::Function;
+use crate::route::{Decision, Library, Route, Router};
+use crate::source::{ShownLine, Sources};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub library: Library,
+    /// A longer drawing is condensed, and says so.
+    pub most_rows: usize,
+    /// A stretch of lines off the path is shown if it has no more lines than this.
+    pub context: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { library: Library::Folded, most_rows: 32, context: 3 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Drawing {
+    /// What kind of path it is, as a sentence.
+    pub story: String,
+    /// The one-line route through the decisions that tell it from the function's other paths.
+    pub route: String,
+    /// The source text of the first `case` that it takes.
+    pub case: Option<String>,
+    pub steps: Vec<Step>,
+    pub rows: Vec<Row>,
+    /// Why it ends.
+    pub ending: String,
+    /// What the optimiser did to it, and what the drawing leaves out.
+    pub notes: Vec<String>,
+    /// Whether the optimiser changed its decisions in a way that `at=source` would undo.
+    pub is_transformed: bool,
+}
+
+/// A decision as it is shown.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// From 1.
+    pub number: usize,
+    pub decision: Decision,
+    /// `true` or `false` where that is certain, and otherwise where it led.
+    pub outcome: String,
+    /// How often the branch went this way over all paths.
+    pub share: Option<f64>,
+    /// Whether the branch ever went another way.
+    pub varies: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// How many inlined snippets it is inside.
+    pub depth: usize,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// Starts a snippet.
+    Heading {
+        text: String,
+        warning: Option<&'static str>,
+    },
+    Line(Line),
+    /// Lines that are not shown.
+    Gap(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// `None` for code that has no line.
+    pub number: Option<u32>,
+    pub presence: Presence,
+    /// It has an offset for each mark.
+    pub shown: ShownLine,
+    pub marks: Vec<Mark>,
+    /// The functions that were inlined here and have no snippet.
+    pub inlined: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    OnPath,
+    /// It has code, but only on other paths.
+    Skipped,
+    NoCode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// An index into the steps.
+    Step(usize),
+    /// A condition that is computed without a branch.
+    Select,
+}
+
+/// Draws the paths of one function.
+pub struct Artist<'a> {
+    pub router: Router<'a>,
+    pub flow: Flow,
+    sources: &'a Sources,
+    options: Options,
+    lines_with_code: OnceCell<BTreeSet<(FileId, u32)>>,
+}
+
+impl<'a> Artist<'a> {
+    pub fn new(function: &'a Function, sources: &'a Sources, options: Options) -> Self {
+        let (router, flow) = (Router::new(function, options.library), Flow::of(function));
+        Self { router, flow, sources, options, lines_with_code: OnceCell::new() }
+    }
+
+    pub fn draw(&self, path: &Path) -> Drawing {
+        let route = self.router.route(path);
+        let steps = self.steps(&route);
+        let (rows, omission) = rows::within_limit(self, path, &steps);
+        let mut notes = story::optimisations(&self.router, path);
+        let is_transformed = !notes.is_empty() && self.router.function.map().optimized;
+        notes.extend(omission);
+        Drawing {
+            story: story::opening(&route),
+            route: self.one_line(&route),
+            case: route.decisions.iter().find_map(|decision| self.case_text(decision)),
+            ending: story::ending(&self.router, &route, path),
+            steps,
+            rows,
+            notes,
+            is_transformed,
+        }
+    }
+
+    /// A route, less the decisions that never went another way.
+    pub fn one_line(&self, route: &Route) -> String {
+        route.one_line_of(|decision| self.flow.varies(decision.block, decision.target))
+    }
+
+    /// `true` or `false` where that is certain, and otherwise where the decision led.
+    pub fn outcome(&self, decision: &Decision) -> String {
+        let truth = truth::of(&self.router, self.sources, decision);
+        truth.map_or_else(|| decision.outcome.clone(), |truth| truth.to_string())
+    }
+
+    /// The checks inside the standard library that never fail are not worth a number.
+    fn steps(&self, route: &Route) -> Vec<Step> {
+        let varies = |decision: &Decision| self.flow.varies(decision.block, decision.target);
+        let shown = route.decisions.iter().filter(|made| made.at.library.is_none() || varies(made));
+        let step = |(decision, number): (&Decision, usize)| Step {
+            number,
+            outcome: self.outcome(decision),
+            share: self.flow.edge_share(decision.block, decision.target),
+            varies: varies(decision),
+            decision: decision.clone(),
+        };
+        shown.zip(1..).map(step).collect()
+    }
+
+    fn has_code(&self, file: FileId, line: u32) -> bool {
+        self.lines_with_code(file, line..line.saturating_add(1)).next().is_some()
+    }
+
+    /// Those of `range` that have code on any path of this function.
+    fn lines_with_code(&self, file: FileId, range: Range<u32>) -> impl Iterator<Item = u32> {
+        let lines = self.lines_with_code.get_or_init(|| {
+            let function = self.router.function;
+            let locations = function.map().blocks.iter().flat_map(|block| &block.locations);
+            let frames = locations.flat_map(|&location| function.module.inline_stack(location));
+            frames.map(|at| (function.module[at.scope].file, at.line)).collect()
+        });
+        lines.range((file, range.start)..(file, range.end)).map(|(_, line)| *line)
+    }
+
+    /// The label that a `switch` or computed goto went to: the nearest above the target's first
+    /// code, with no other code between them.
+    fn case_line(&self, decision: &Decision) -> Option<u32> {
+        const MOST_LINES: usize = 80;
+        let terminator = &self.router.block(decision.block).terminator;
+        if !matches!(terminator, Terminator::Switch { .. } | Terminator::Indirect { .. }) {
+            return None;
+        }
+        let (_, frame) = decision.to.seen_from(&decision.at)?;
+        let source = self.sources.get(&frame.origin.file);
+        let has_no_code =
+            |&line: &u32| line == frame.line || !self.has_code(frame.origin.file_id, line);
+        let mut above = (1..=frame.line).rev().take(MOST_LINES).take_while(has_no_code);
+        above.find(|&line| source.bytes(line).is_some_and(is_case_label))
+    }
+
+    /// The source text of the label that a decision went to.
+    pub fn case_text(&self, decision: &Decision) -> Option<String> {
+        let line = self.case_line(decision)?;
+        let source = self.sources.get(&decision.to.seen_from(&decision.at)?.1.origin.file);
+        let text = source.show(line, &[]).text;
+        let label = text.split(" {").next()?.split("/*").next()?.split("//").next()?;
+        let label = label.split(": ").next()?.trim().trim_end_matches([':', '{']);
+        source.state.warning().is_none().then(|| crate::text::truncate(label, 40).into_owned())
+    }
+}
+
+/// `case …`, `default:`, or a macro such as `vmcase(…)` or `CASE(…)` that stands for one.
+fn is_case_label(line: &[u8]) -> bool {
+    let line = line.trim_ascii_start();
+    let length =
+        line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+    let (word, rest) = (line[..length].to_ascii_lowercase(), line[length..].trim_ascii_start());
+    word == b"case"
+        || (word == b"default" && rest.starts_with(b":"))
+        || ([&b"vmcase"[..], b"vm_case", b"target"].contains(&&*word) && rest.starts_with(b"("))
+}

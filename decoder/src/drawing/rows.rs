@@ -1,0 +1,218 @@
+//! Lays snippets out as rows of source, in as much detail as the limit allows.
+
+use pathprof_paths::{Path, StartKind};
+
+use super::snippet::{self, LineUse, Snippet};
+use super::{Artist, Content, Line, Mark, Presence, Row, Step};
+use crate::source::{Excerpt, ShownLine, State};
+use crate::text::counted;
+
+/// Generated code can have lines of any length.
+const MOST_COLUMNS: usize = 240;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Detail {
+    /// Only the decisions that ever went another way, and where they led.
+    VaryingDecisions,
+    Decisions,
+    EveryLine,
+}
+
+/// The rows of a path, and a sentence on what they leave out.
+pub(super) fn within_limit(
+    artist: &Artist,
+    path: &Path,
+    steps: &[Step],
+) -> (Vec<Row>, Option<String>) {
+    let limit = artist.options.most_rows;
+    let lay_out = |detail| {
+        let wanted = |step: &Step| step.varies || detail > Detail::VaryingDecisions;
+        let mut snippets = snippet::of_path(artist, path, steps, &wanted);
+        if snippets.is_empty() {
+            return without_source(steps, &wanted);
+        }
+        if path.start == StartKind::Entry {
+            let first = &mut snippets[0];
+            let signature = LineUse { is_label: true, is_landing: true, ..LineUse::default() };
+            first.lines.entry(first.origin.function_line).or_insert(signature);
+        }
+        let mut layout = Layout { artist, detail, rows: Vec::new() };
+        layout.call(&snippets, 0);
+        layout.rows
+    };
+    for detail in [Detail::EveryLine, Detail::Decisions] {
+        let rows = lay_out(detail);
+        if height(&rows) <= limit {
+            return (rows, None);
+        }
+    }
+
+    let mut rows = lay_out(Detail::VaryingDecisions);
+    let fixed = steps.iter().filter(|step| !step.varies).count();
+    let mut omitted = Vec::new();
+    omitted.extend(
+        (fixed > 0)
+            .then(|| format!("{} that never went another way", counted(fixed as u64, "step"))),
+    );
+    if rows.len() > 2 * limit {
+        let middle = limit..rows.len() - limit / 2;
+        let gap = Content::Gap(counted(middle.len() as u64, "more row"));
+        rows.splice(middle, [Row { depth: 0, content: gap }]);
+        omitted.push("the middle of the path".to_owned());
+    }
+    let omission = (!omitted.is_empty()).then(|| format!("Not drawn: {}.", omitted.join(", and ")));
+    (rows, omission)
+}
+
+fn height(rows: &[Row]) -> usize {
+    let lines = |row: &Row| match &row.content {
+        Content::Line(line) => line.marks.len().max(1),
+        _ => 1,
+    };
+    rows.iter().map(lines).sum()
+}
+
+fn without_source(steps: &[Step], wanted: &dyn Fn(&Step) -> bool) -> Vec<Row> {
+    let row = |(index, step): (usize, &Step)| {
+        let shown =
+            ShownLine { text: format!("block {}", step.decision.block), offsets: vec![None] };
+        let marks = vec![Mark::Step(index)];
+        let line =
+            Line { number: None, presence: Presence::OnPath, shown, marks, inlined: Vec::new() };
+        Row { depth: 0, content: Content::Line(line) }
+    };
+    steps.iter().enumerate().filter(|(_, step)| wanted(step)).map(row).collect()
+}
+
+struct Layout<'a> {
+    artist: &'a Artist<'a>,
+    detail: Detail,
+    rows: Vec<Row>,
+}
+
+impl Layout<'_> {
+    fn call(&mut self, snippets: &[Snippet], depth: usize) {
+        for (index, snippet) in snippets.iter().enumerate() {
+            let same_file = snippet.continues && snippets[index - 1].origin == snippet.origin;
+            self.heading(snippet, depth, same_file);
+            let first_row = self.rows.len();
+            let mut previous = None;
+            for (&number, used) in &snippet.lines {
+                let matters =
+                    used.is_landing || !used.marks.is_empty() || !used.snippets.is_empty();
+                if self.detail < Detail::EveryLine && !matters {
+                    continue;
+                }
+                if let Some(previous) = previous.replace(number) {
+                    self.between(snippets, snippet, previous + 1..number, depth);
+                }
+                let presence = if used.is_label { Presence::NoCode } else { Presence::OnPath };
+                self.line(snippet, number, presence, used, depth);
+                self.call(&used.snippets, depth + 1);
+            }
+            remove_indentation(&mut self.rows[first_row..], depth);
+        }
+    }
+
+    fn heading(&mut self, snippet: &Snippet, depth: usize, same_file: bool) {
+        let origin = &snippet.origin;
+        let warning = self.artist.sources.get(&origin.file).state.warning().filter(|_| !same_file);
+        let through = match &snippet.through[..] {
+            [] => String::new(),
+            [only] => format!(", by way of {}", only.name()),
+            [first, rest @ ..] => format!(", by way of {} and {} more", first.name(), rest.len()),
+        };
+        let text = match (snippet.continues, depth) {
+            (true, _) if same_file => "back up in the source".to_owned(),
+            (true, _) => format!("on in {}", origin.base_name()),
+            (false, 0) if warning.is_none() && self.is_own_file(snippet) => return,
+            (false, 0) => origin.base_name(),
+            (false, _) => format!("inlined {} ({}){through}", origin.name(), origin.base_name()),
+        };
+        self.rows.push(Row { depth, content: Content::Heading { text, warning } });
+    }
+
+    fn is_own_file(&self, snippet: &Snippet) -> bool {
+        self.artist.router.function.map().scope == Some(snippet.origin.scope)
+    }
+
+    /// The lines between two that are shown: a few in full, and more as a count.
+    fn between(
+        &mut self,
+        call: &[Snippet],
+        snippet: &Snippet,
+        lines: std::ops::Range<u32>,
+        depth: usize,
+    ) {
+        let source = self.artist.sources.get(&snippet.origin.file);
+        let artist = self.artist;
+        let presence = |line: &u32| match () {
+            _ if snippet.lines.contains_key(line) => Presence::OnPath,
+            _ if call.iter().any(|other| other.lines.contains_key(line)) => Presence::NoCode,
+            _ if artist.has_code(snippet.origin.file_id, *line) => Presence::Skipped,
+            _ => Presence::NoCode,
+        };
+        let context = if self.detail == Detail::EveryLine { artist.options.context } else { 1 };
+        let in_file = lines.clone().map_while(|line| Some((line, source.bytes(line)?)));
+        let written =
+            in_file.filter(|(_, bytes)| !bytes.trim_ascii().is_empty()).map(|(line, _)| line);
+        let written: Vec<u32> = written.take(context + 1).collect();
+        if written.len() <= context && source.state != State::Missing {
+            for line in written {
+                self.line(snippet, line, presence(&line), &LineUse::default(), depth);
+            }
+            return;
+        }
+        let ran = snippet.lines.range(lines.clone()).count();
+        let with_code = artist.lines_with_code(snippet.origin.file_id, lines);
+        let skipped = with_code.filter(|line| presence(line) == Presence::Skipped).count();
+        let text = match (ran, skipped) {
+            (0, 0) => return,
+            (0, _) => format!("skips {}", counted(skipped as u64, "line")),
+            (_, 0) => format!("runs {}", counted(ran as u64, "line")),
+            _ => format!("runs {}, skips {skipped}", counted(ran as u64, "line")),
+        };
+        self.rows.push(Row { depth, content: Content::Gap(text) });
+    }
+
+    fn line(
+        &mut self,
+        snippet: &Snippet,
+        number: u32,
+        presence: Presence,
+        used: &LineUse,
+        depth: usize,
+    ) {
+        let columns: Vec<u32> = used.marks.iter().map(|(column, _)| *column).collect();
+        let whole = self.artist.sources.get(&snippet.origin.file).show(number, &columns);
+        let mut marks = used.marks.iter().map(|(_, mark)| *mark);
+        let mut inlined: Vec<_> =
+            used.inlined.iter().map(|origin| origin.name().to_owned()).collect();
+        for shown in Excerpt::covering(&whole, MOST_COLUMNS) {
+            let marks = marks.by_ref().take(shown.offsets.len()).collect();
+            let inlined = std::mem::take(&mut inlined);
+            let line = Line { number: Some(number), presence, shown, marks, inlined };
+            self.rows.push(Row { depth, content: Content::Line(line) });
+        }
+    }
+}
+
+/// Takes away the indentation that all of a snippet's own lines share.
+fn remove_indentation(rows: &mut [Row], depth: usize) {
+    let own = rows.iter_mut().filter(|row| row.depth == depth);
+    let lines = own.filter_map(|row| match &mut row.content {
+        Content::Line(line) if !line.shown.text.is_empty() => Some(&mut line.shown),
+        _ => None,
+    });
+    let lines: Vec<&mut ShownLine> = lines.collect();
+    let indentation =
+        |line: &&mut ShownLine| line.text.len() - line.text.trim_start_matches(' ').len();
+    let shared = lines.iter().map(indentation).min().unwrap_or(0);
+    for line in lines {
+        line.text.drain(..shared);
+        line.offsets
+            .iter_mut()
+            .flatten()
+            .for_each(|offset| *offset = offset.saturating_sub(shared));
+    }
+}

@@ -1,0 +1,164 @@
+//! A path as the source sees it: where it starts, the decisions that it takes, and where it ends.
+
+mod one_line;
+mod outcome;
+mod place;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+
+use pathprof_format::map::{Block, Bytes, Terminator};
+use pathprof_paths::{EndKind, Path, StartKind};
+
+use crate::flow;
+use crate::model::Function;
+use outcome::Outcome;
+pub use place::{Frame, Library, Origin, Place, Places};
+
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub start_kind: StartKind,
+    /// For a path that starts a turn of a loop, the loop.
+    pub start: Place,
+    pub decisions: Vec<Decision>,
+    pub end_kind: EndKind,
+    /// For a path that ends at a back edge, the loop that it returns to.
+    pub end: Place,
+}
+
+/// A block with several successors, and the one that was taken.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub block: u32,
+    pub target: u32,
+    /// The condition.
+    pub at: Place,
+    /// The first code after it.
+    pub to: Place,
+    /// Such as `to line 12`.
+    pub outcome: String,
+    /// Whether it took the back edge that ends the path.
+    pub loops: bool,
+}
+
+/// A position that survives edits outside its function: symbol, line within it, and column.
+type Position = Vec<(Bytes, i64, u32)>;
+
+/// Equal for paths of two builds that take the same decisions in the source.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Signature(StartKind, Position, Vec<(Position, Position)>, EndKind, Position);
+
+impl Route {
+    pub fn signature(&self) -> Signature {
+        let position = |place: &Place| -> Position {
+            let within = |frame: &Frame| {
+                let offset = i64::from(frame.line) - i64::from(frame.origin.function_line);
+                (frame.origin.symbol.clone(), offset, frame.column)
+            };
+            place.frames.iter().map(within).collect()
+        };
+        let decisions = self.decisions.iter().map(|made| (position(&made.at), position(&made.to)));
+        let (start, end) = (position(&self.start), position(&self.end));
+        Signature(self.start_kind, start, decisions.collect(), self.end_kind, end)
+    }
+}
+
+/// Finds the routes of one function's paths.
+pub struct Router<'a> {
+    pub function: &'a Function,
+    pub places: Places<'a>,
+    /// For each loop's head, the blocks that branch back to it.
+    latches: HashMap<u32, Vec<u32>>,
+    outcomes: RefCell<HashMap<u32, BTreeMap<u32, Outcome>>>,
+}
+
+impl<'a> Router<'a> {
+    pub fn new(function: &'a Function, library: Library) -> Self {
+        let numbering = &function.map().numbering;
+        let mut latches: HashMap<u32, Vec<u32>> = HashMap::new();
+        for end in numbering.ends().iter().filter(|end| end.kind == EndKind::BackEdge) {
+            if let Some(head) = end.next_block {
+                latches.entry(head).or_default().push(numbering.nodes()[end.node as usize].block);
+            }
+        }
+        latches.values_mut().for_each(|blocks| blocks.sort_unstable());
+        let places = Places::new(&function.module, library);
+        Self { function, places, latches, outcomes: RefCell::default() }
+    }
+
+    pub fn route(&self, path: &Path) -> Route {
+        let locations = || path.blocks.iter().flat_map(|&block| &self.block(block).locations);
+        let place =
+            |location: Option<&_>| location.map(|&at| self.places.get(at)).unwrap_or_default();
+        Route {
+            start_kind: path.start,
+            start: match (path.start, path.blocks.first()) {
+                (StartKind::Loop, Some(&head)) => self.loop_at(head),
+                _ => place(locations().next()),
+            },
+            decisions: flow::edges(path).filter_map(|(from, to)| self.decision(from, to)).collect(),
+            end_kind: path.end,
+            end: match (path.end, path.next_block) {
+                (EndKind::BackEdge, Some(head)) => self.loop_at(head),
+                _ => place(locations().next_back()),
+            },
+        }
+    }
+
+    /// The decision that an edge stands for. A call that returns as usual is none.
+    pub fn decision(&self, block: u32, target: u32) -> Option<Decision> {
+        match self.block(block).terminator {
+            Terminator::Exit | Terminator::Jump(_) => return None,
+            Terminator::Invoke { normal, .. } if normal == target => return None,
+            _ => {}
+        }
+        let at = self.condition(block);
+        let mut outcomes = self.outcomes.borrow_mut();
+        let sides = outcomes.entry(block).or_insert_with(|| outcome::of_block(self, block, &at));
+        let Outcome { to, mut words } = sides.get(&target).filter(|_| sides.len() > 1)?.clone();
+        if matches!(self.block(block).terminator, Terminator::Invoke { .. }) {
+            words = "throws".to_owned();
+        }
+        let loops = self.is_back_edge(block, target);
+        Some(Decision { block, target, at, to, outcome: words, loops })
+    }
+
+    pub fn block(&self, block: u32) -> &'a Block {
+        &self.function.map().blocks[block as usize]
+    }
+
+    pub fn is_back_edge(&self, from: u32, to: u32) -> bool {
+        self.latches.get(&to).is_some_and(|latches| latches.binary_search(&from).is_ok())
+    }
+
+    /// Where a block decides. If the optimiser dropped that, the block's last line, with no column.
+    pub fn condition(&self, block: u32) -> Place {
+        let block = self.block(block);
+        let exact = match block.terminator {
+            Terminator::Branch { condition, .. } | Terminator::Switch { condition, .. } => {
+                condition
+            }
+            Terminator::Indirect { location, .. } => location,
+            Terminator::Invoke { .. } => block.calls.last().and_then(|call| call.location),
+            Terminator::Exit | Terminator::Jump(_) => None,
+        };
+        let location = exact.or(block.locations.last().copied());
+        let mut place = location.map(|location| self.places.get(location)).unwrap_or_default();
+        if let (None, Some(frame)) = (exact, place.frames.last_mut()) {
+            frame.column = 0;
+        }
+        place
+    }
+
+    /// A loop's own line. The optimiser moves the test to the bottom, so that the head is the
+    /// body's first line, but the branch back still has the line of the `for` or `while`.
+    fn loop_at(&self, head: u32) -> Place {
+        let latches = self.latches.get(&head).into_iter().flatten();
+        let branches = latches.filter_map(|&latch| self.block(latch).locations.last());
+        let candidates = self.block(head).locations.first().into_iter().chain(branches);
+        let outermost_first =
+            |place: &Place| (place.frames.len(), place.innermost().map(|at| at.line));
+        let places = candidates.map(|&location| self.places.get(location));
+        places.min_by_key(outermost_first).unwrap_or_default()
+    }
+}
