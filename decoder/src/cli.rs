@@ -1,7 +1,7 @@
 //! Parses the command line, sets up logging and turns a command's outcome into an exit status.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser};
@@ -9,8 +9,9 @@ use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::commands::{Command, cc, cxx};
+use crate::commands::{Command, cargo, cc, cxx};
 use crate::output;
+use crate::wrapper::cargo::rustc::{self, Role};
 
 /// An exact path profiler for C, C++ and Rust
 #[derive(Parser)]
@@ -29,9 +30,7 @@ pub struct Cli {
 pub struct UsageError(pub String);
 
 pub fn main() -> ExitCode {
-    let cli = parse();
-    start_logging(cli.verbose);
-    match cli.command.run() {
+    match run() {
         Ok(status) => status,
         Err(_) if output::pipe_was_closed() => ExitCode::SUCCESS,
         Err(error) => {
@@ -41,23 +40,33 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// A wrapper's arguments are the compiler's, `-v`, `--help` and `--` too, so clap never sees them.
+/// A wrapper's arguments are the compiler's, `-v` and `--` too, so clap never sees them.
 ///
 /// Links named `pathprof-cc` and `pathprof-c++` serve build systems whose compiler is one word.
-fn parse() -> Cli {
-    let words: Vec<OsString> = std::env::args_os().collect();
-    let word =
-        |index: usize| words.get(index).and_then(|word| Path::new(word).file_name()?.to_str());
-    let (name, skipped) = match word(0).and_then(|program| program.strip_prefix("pathprof-")) {
-        Some(name @ ("cc" | "c++")) => (Some(name), 1),
-        _ => (words.get(1).and_then(|word| word.to_str()), 2),
+fn run() -> anyhow::Result<ExitCode> {
+    let mut words = std::env::args_os();
+    let program = PathBuf::from(words.next().unwrap_or_default());
+    let mut arguments: Vec<OsString> = words.collect();
+    if let Some(role) = Role::of(&program) {
+        start_logging(0);
+        return rustc::run(role, &arguments);
+    }
+    let linked_as =
+        ["cc", "c++"].into_iter().find(|name| program.ends_with(format!("pathprof-{name}")));
+    arguments.splice(..0, linked_as.map(OsString::from));
+    let rest = || arguments[1..].to_vec();
+    let is_for_cargo = arguments.get(1).is_some_and(|word| word != "-h" && word != "--help");
+    let (verbose, command) = match arguments.first().and_then(|word| word.to_str()) {
+        Some("cc") => (0, Command::Cc(cc::Args { arguments: rest() })),
+        Some("c++") => (0, Command::Cxx(cxx::Args { arguments: rest() })),
+        Some("cargo") if is_for_cargo => (0, Command::Cargo(cargo::Args { arguments: rest() })),
+        _ => {
+            let cli = Cli::parse();
+            (cli.verbose, cli.command)
+        }
     };
-    let command = match name {
-        Some("cc") => Command::Cc(cc::Args { arguments: words[skipped..].to_vec() }),
-        Some("c++") => Command::Cxx(cxx::Args { arguments: words[skipped..].to_vec() }),
-        _ => return Cli::parse(),
-    };
-    Cli { verbose: 0, command }
+    start_logging(verbose);
+    command.run()
 }
 
 fn start_logging(verbose: u8) {

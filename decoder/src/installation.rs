@@ -15,9 +15,6 @@ use crate::output;
 
 include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
 
-/// The command that gives a pathprof with plugins for every LLVM whose headers are installed.
-pub const REINSTALL: &str = "cargo install --locked --force --path decoder";
-
 /// The absolute path of one of the files that [`pathprof_toolchain`] names.
 pub fn file(name: impl AsRef<Path>) -> Result<PathBuf> {
     let path = library_folder()?.join(name);

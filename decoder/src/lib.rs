@@ -7,6 +7,7 @@ pub mod commands;
 pub mod decode;
 pub mod demangle;
 pub mod destination;
+pub mod doctor;
 pub mod drawing;
 pub mod flow;
 pub mod html;

@@ -10,20 +10,29 @@ use anyhow::{Context, Error, Result};
 
 /// A major version of LLVM that pathprof supports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Llvm(u32);
+pub struct Llvm {
+    major: u32,
+    rust_release: &'static str,
+}
 
 impl Llvm {
-    /// In order of preference.
-    pub const ALL: [Self; 2] = [Self(22), Self(19)];
+    /// Newest first, which is the order of preference.
+    pub const ALL: [Self; 2] =
+        [Self { major: 22, rust_release: "1.95" }, Self { major: 19, rust_release: "1.86" }];
     pub const PREFERRED: Self = Self::ALL[0];
 
     pub fn major(self) -> u32 {
-        self.0
+        self.major
+    }
+
+    /// A release of Rust that is built on this version.
+    pub fn rust_release(self) -> &'static str {
+        self.rust_release
     }
 
     pub fn from_major(major: u32) -> Result<Self> {
-        Self::ALL.into_iter().find(|llvm| llvm.0 == major).with_context(|| {
-            let supported = Self::ALL.map(|llvm| llvm.0.to_string()).join(" and ");
+        Self::ALL.into_iter().find(|llvm| llvm.major == major).with_context(|| {
+            let supported = Self::ALL.map(|llvm| llvm.major.to_string()).join(" and ");
             format!("pathprof supports LLVM {supported}, and not LLVM {major}")
         })
     }
@@ -31,7 +40,7 @@ impl Llvm {
     /// Where this version's plugin is in a library folder.
     pub fn plugin_path(self) -> PathBuf {
         let folder =
-            if self == Self::PREFERRED { String::new() } else { format!("llvm-{}", self.0) };
+            if self == Self::PREFERRED { String::new() } else { format!("llvm-{}", self.major) };
         Path::new(&folder).join("libpathprof.so")
     }
 
@@ -39,12 +48,12 @@ impl Llvm {
     ///
     /// Debian puts the version in each name. A program without one is asked for its version.
     pub fn tool(self, name: &str) -> Option<PathBuf> {
-        find_on_path(&format!("{name}-{}", self.0))
+        find_on_path(&format!("{name}-{}", self.major))
             .next()
-            .or_else(|| find_on_path(name).find(|tool| Self::major_of(tool) == Some(self.0)))
+            .or_else(|| find_on_path(name).find(|tool| Self::major_of(tool) == Some(self.major)))
     }
 
-    /// The major version that one of LLVM's programs, or rustc, says that it has.
+    /// The major version that one of LLVM's programs says that it has.
     pub fn major_of(tool: &Path) -> Option<u32> {
         let output = Command::new(tool).arg("--version").stdin(Stdio::null()).output().ok()?;
         major_in(&String::from_utf8_lossy(&output.stdout))
@@ -61,13 +70,13 @@ impl Llvm {
     /// The Debian packages that building the plugin and using it take.
     pub fn packages(self) -> [String; 4] {
         ["clang-#", "lld-#", "llvm-#-dev", "libclang-rt-#-dev"]
-            .map(|name| name.replace('#', &self.0.to_string()))
+            .map(|name| name.replace('#', &self.major.to_string()))
     }
 }
 
 impl fmt::Display for Llvm {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "LLVM {}", self.0)
+        write!(out, "LLVM {}", self.major)
     }
 }
 

@@ -20,9 +20,11 @@ macro_rules! commands {
     };
 }
 
+pub mod cargo;
 pub mod cc;
 pub mod cxx;
 pub mod decode;
+pub mod doctor;
 pub mod flags;
 pub mod merge;
 pub mod run;
@@ -32,8 +34,10 @@ commands! {
     Cc => cc,
     #[command(name = "c++")]
     Cxx => cxx,
+    Cargo => cargo,
     Flags => flags,
     Run => run,
     Decode => decode,
     Merge => merge,
+    Doctor => doctor,
 }

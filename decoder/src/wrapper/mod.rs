@@ -1,6 +1,7 @@
 //! Adds the plugin and the runtime to other people's builds.
 
 pub mod cache;
+pub mod cargo;
 pub mod clang;
 mod invocation;
 mod response_file;

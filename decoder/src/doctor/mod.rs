@@ -1,0 +1,176 @@
+//! Examines the tools that pathprof depends on.
+
+mod trial;
+
+use anyhow::Result;
+use pathprof_toolchain::{Llvm, RUNTIME, find_on_path, platform};
+
+use crate::installation;
+use crate::wrapper::cargo::toolchain::Rustc;
+use crate::wrapper::tools::Tools;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Fine,
+    /// Something that only some users need is missing.
+    Limited,
+    Broken,
+}
+
+pub struct Finding {
+    pub verdict: Verdict,
+    pub observation: String,
+    /// The command that mends it.
+    pub remedy: Option<String>,
+}
+
+type Report<'a> = &'a mut dyn FnMut(Finding) -> Result<()>;
+
+/// Reports each finding as it is made, since the trials take a few seconds.
+pub fn examine(report: Report) -> Result<()> {
+    if let Err(error) = platform::check_host() {
+        return report(broken(error, None));
+    }
+    match installation::file(RUNTIME) {
+        Ok(runtime) => report(fine(format!("runtime: {}", runtime.display())))?,
+        Err(error) => {
+            return report(broken(format!("{error:#}"), Some(reinstallation(Llvm::PREFERRED))));
+        }
+    }
+    let tools = match Tools::choose() {
+        Ok(tools) => tools,
+        Err(error) => {
+            let chosen_by = ["PATHPROF_CLANG", "PATHPROF_LLVM"].into_iter();
+            let chosen_by: Vec<_> =
+                chosen_by.filter(|name| std::env::var_os(name).is_some()).collect();
+            if !chosen_by.is_empty() {
+                return report(broken(
+                    format!("{error:#}"),
+                    Some(format!("unset {}", chosen_by.join(" "))),
+                ));
+            }
+            return report(no_usable_clang(&Llvm::ALL));
+        }
+    };
+    examine_llvm(&tools, report)?;
+    examine_rust(&tools, report)
+}
+
+fn examine_llvm(tools: &Tools, report: Report) -> Result<()> {
+    let llvm = tools.llvm;
+    let major = llvm.major();
+    report(fine(format!("plugin for {llvm}: {}", tools.plugin.display())))?;
+    report(fine(format!("clang {major}: {}", tools.clang.display())))?;
+    let lld = tools.lld();
+    report(match &lld {
+        Ok(lld) => fine(format!("lld {major}: {}", lld.display())),
+        Err(_) => broken(
+            format!("lld {major} is not on PATH, and LTO and Cargo builds need it"),
+            Some(apt_get(&format!("lld-{major}"))),
+        ),
+    })?;
+    report(match llvm.tool("opt") {
+        Some(opt) => fine(format!("opt {major}: {}", opt.display())),
+        None => Finding {
+            verdict: Verdict::Limited,
+            observation: format!("{llvm}'s opt is not on PATH; it instruments bitcode by hand"),
+            remedy: Some(apt_get(&format!("llvm-{major}"))),
+        },
+    })?;
+    report(tried(
+        "a C program",
+        trial::c(&[]),
+        apt_get(&format!("--reinstall clang-{major} libc6-dev")),
+    ))?;
+    report(tried("a C++ program", trial::cxx(), apt_get("g++")))?;
+    if lld.is_ok() {
+        let remedy = apt_get(&format!("--reinstall lld-{major}"));
+        report(tried("a C program with ThinLTO", trial::c(&["-flto=thin"]), remedy))?;
+    }
+    Ok(())
+}
+
+fn examine_rust(default: &Tools, report: Report) -> Result<()> {
+    if find_on_path("rustc").next().is_none() {
+        let observation = "rustc is not on PATH; only `pathprof cargo` needs it".into();
+        return report(Finding { verdict: Verdict::Limited, observation, remedy: None });
+    }
+    let rustc = match Rustc::ask("rustc".as_ref(), None) {
+        Ok(rustc) => rustc,
+        Err(error) => {
+            return report(broken(format!("{error:#}"), Some("rustup default stable".into())));
+        }
+    };
+    let Ok(tools) = rustc.choose_tools() else {
+        let usable = rustc.usable_versions();
+        let is_absent = |llvm: &Llvm| llvm.tool("clang").is_none() || !has_plugin(*llvm);
+        let remedy = match usable.first() {
+            Some(_) if usable.iter().all(is_absent) => no_usable_clang(&usable).remedy,
+            _ => Some(Rustc::replacement(default.llvm)),
+        };
+        return report(broken(rustc.mismatch(default.llvm), remedy));
+    };
+    let (Rustc { release, llvm_major, .. }, llvm) = (&rustc, tools.llvm);
+    report(if *llvm_major == llvm.major() {
+        fine(format!("rustc {release} uses {llvm} too"))
+    } else {
+        Finding {
+            verdict: Verdict::Limited,
+            observation: format!(
+                "rustc {release} uses LLVM {llvm_major}, which does not match {llvm}. It can be \
+                 profiled, but the code may be optimised otherwise than in a plain build"
+            ),
+            remedy: Some(Rustc::replacement(llvm)),
+        }
+    })?;
+    if tools.lld().is_err() && llvm == default.llvm {
+        return Ok(());
+    }
+    report(tried("a Cargo project", trial::rust(), apt_get(&format!("lld-{}", llvm.major()))))
+}
+
+/// Says why none of `versions` has both its clang and its plugin.
+fn no_usable_clang(versions: &[Llvm]) -> Finding {
+    if let Some(llvm) = versions.iter().find(|llvm| has_plugin(**llvm)) {
+        let major = llvm.major();
+        let other = find_on_path("clang").find_map(|clang| Llvm::major_of(&clang));
+        let other = other.map(|other| format!("; clang {other} is, and has no plugin"));
+        return broken(
+            format!("clang {major} is not on PATH{}", other.unwrap_or_default()),
+            Some(apt_get(&format!("clang-{major} lld-{major}"))),
+        );
+    }
+    let llvm = *versions.iter().find(|llvm| llvm.tool("clang").is_some()).unwrap_or(&versions[0]);
+    broken(format!("this pathprof has no plugin for {llvm}"), Some(reinstallation(llvm)))
+}
+
+fn has_plugin(llvm: Llvm) -> bool {
+    installation::file(llvm.plugin_path()).is_ok()
+}
+
+fn reinstallation(llvm: Llvm) -> String {
+    if std::env::var_os("PATHPROF_LIB_DIR").is_some() {
+        return "unset PATHPROF_LIB_DIR".into();
+    }
+    let packages = apt_get(&llvm.packages().join(" "));
+    format!("{packages} && cargo install --locked --force --path decoder  # in pathprof's checkout")
+}
+
+fn apt_get(packages: &str) -> String {
+    format!("sudo apt-get install {packages}")
+}
+
+fn tried(subject: &str, outcome: Result<()>, remedy: String) -> Finding {
+    match outcome {
+        Ok(()) => fine(format!("{subject} was built, run and counted exactly")),
+        Err(error) => broken(format!("{subject} could not be profiled: {error:#}"), Some(remedy)),
+    }
+}
+
+fn fine(observation: String) -> Finding {
+    Finding { verdict: Verdict::Fine, observation, remedy: None }
+}
+
+fn broken(observation: impl ToString, remedy: Option<String>) -> Finding {
+    Finding { verdict: Verdict::Broken, observation: observation.to_string(), remedy }
+}

@@ -1,0 +1,103 @@
+//! Profiles tiny programs from end to end, through the same commands that a user would type.
+//!
+//! Each calls `probe` ten times, and three of the calls take its branch.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::load::Inputs;
+
+const C: &str = "
+volatile int sink;
+__attribute__((noinline)) void probe(int i) { if (i < 3) sink = i; }
+int main(void) { for (volatile int i = 0; i < 10; i = i + 1) probe(i); return 0; }
+";
+
+const RUST: &str = "
+#[inline(never)]
+fn probe(i: u32) { if i < 3 { std::hint::black_box(i); } }
+fn main() { for i in 0..10 { probe(i); } }
+";
+
+const MANIFEST: &str = "
+[package]
+name = 'trial'
+version = '0.0.0'
+edition = '2021'
+[[bin]]
+name = 'trial'
+path = 'trial.rs'
+[workspace]
+";
+
+const EXPECTED_COUNTS: [u64; 2] = [3, 7];
+
+pub fn c(flags: &[&str]) -> Result<()> {
+    let trial = Trial::with(&[("trial.c", C)])?;
+    trial.run(pathprof()?.args(["cc", "-O2", "trial.c", "-o", "trial"]).args(flags))?;
+    trial.run(&mut Command::new(trial.path("trial")))?;
+    trial.check()
+}
+
+pub fn cxx() -> Result<()> {
+    let trial = Trial::with(&[("trial.cc", &format!("#include <new>\n{C}"))])?;
+    trial.run(pathprof()?.args(["c++", "trial.cc", "-o", "trial"]))?;
+    trial.run(&mut Command::new(trial.path("trial")))?;
+    trial.check()
+}
+
+pub fn rust() -> Result<()> {
+    let trial = Trial::with(&[("trial.rs", RUST), ("Cargo.toml", MANIFEST)])?;
+    // From the user's own directory, so that rustup picks the toolchain that was examined.
+    let mut cargo = pathprof()?;
+    cargo.args(["cargo", "run", "--quiet", "--offline"]).current_dir(std::env::current_dir()?);
+    cargo.arg("--manifest-path").arg(trial.path("Cargo.toml"));
+    trial.run(cargo.arg("--target-dir").arg(trial.path("target")))?;
+    trial.check()
+}
+
+fn pathprof() -> Result<Command> {
+    Ok(Command::new(std::env::current_exe()?))
+}
+
+struct Trial(TempDir);
+
+impl Trial {
+    fn with(files: &[(&str, &str)]) -> Result<Self> {
+        let trial = Self(TempDir::with_prefix("pathprof-doctor-")?);
+        files.iter().try_for_each(|(name, text)| fs_err::write(trial.path(name), text))?;
+        Ok(trial)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn run(&self, command: &mut Command) -> Result<()> {
+        if command.get_current_dir().is_none() {
+            command.current_dir(self.0.path());
+        }
+        command.env("LLVMPROF_OUTPUT", self.path("profile")).env_remove(pathprof_options::VARIABLE);
+        let output = command.stdin(Stdio::null()).output().context("it does not start")?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let complaint: Vec<_> = complaint.lines().take(10).collect();
+        ensure!(output.status.success(), "{}\n{}", output.status, complaint.join("\n"));
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
+        let program = Inputs::file(self.path("profile")).load()?;
+        let probes = program.functions.iter().filter(|function| function.name.contains("probe"));
+        let mut counts: Vec<_> =
+            probes.flat_map(|function| function.paths.values()).map(|tally| tally.count).collect();
+        counts.sort_unstable();
+        ensure!(
+            counts == EXPECTED_COUNTS,
+            "its paths were counted {counts:?}, not {EXPECTED_COUNTS:?}"
+        );
+        Ok(())
+    }
+}

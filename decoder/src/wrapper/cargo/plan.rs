@@ -1,0 +1,152 @@
+//! What `pathprof cargo` decides once, and hands through Cargo to each run of rustc.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use pathprof_options::At;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::arguments::Arguments;
+use super::config::Config;
+use super::rustc::Role;
+use super::toolchain::Rustc;
+use crate::output;
+use crate::wrapper::tools::{Tools, for_linker};
+use crate::wrapper::{cache, joined};
+
+// Cargo cannot see the flags that a wrapper adds. So each crate is made to depend on one of these
+// variables, whose value changes when that crate's flags do.
+
+/// For crates that are linked. It names the plan's file, after a digest of what is in it.
+pub const PLAN: &str = "PATHPROF_CARGO_PLAN";
+pub const MEMBER_KEY: &str = "PATHPROF_CARGO_MEMBERS";
+pub const DEPENDENCY_KEY: &str = "PATHPROF_CARGO_DEPENDENCIES";
+
+/// Where the standard library's debug information says that its sources are.
+const STANDARD_LIBRARY: [&str; 2] = ["/rustc", "/rust/deps"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    pub at_source: bool,
+    pub with_dependencies: bool,
+    /// The flags that make rustc link with lld, the plugin and the runtime.
+    pub link_flags: Vec<OsString>,
+    pub rustc_wrapper: Option<PathBuf>,
+    pub rustdoc: PathBuf,
+    options: OsString,
+    key: String,
+    members: BTreeSet<PathBuf>,
+    sysroot: PathBuf,
+    /// For the links to pathprof, the plans, and the list of dependencies.
+    folder: PathBuf,
+}
+
+impl Plan {
+    pub fn new<'a>(
+        arguments: &Arguments,
+        config: Config,
+        rustc: &Rustc,
+        tools: &Tools,
+        members: impl Iterator<Item = &'a Path>,
+        target_dir: &Path,
+    ) -> Result<Self> {
+        let for_clang = tools.instrumenting_linker()?.into_iter().chain(for_linker(&tools.runtime));
+        let mut link_flags = vec![joined("-Clinker=", &tools.clang)];
+        link_flags.extend(for_clang.map(|flag| joined("-Clink-arg=", flag)));
+        Ok(Self {
+            at_source: arguments.settings.options.at == At::Source,
+            with_dependencies: arguments.with_dependencies,
+            link_flags,
+            rustc_wrapper: config.rustc_wrapper,
+            rustdoc: config.rustdoc,
+            options: arguments.settings.to_variable(),
+            key: cache::key(tools, &arguments.settings)?
+                + &format!("{:016x}", xxh3_64(&fs_err::read(&tools.runtime)?)),
+            members: members.map(Path::to_owned).collect(),
+            sysroot: rustc.sysroot.clone(),
+            folder: target_dir.join("wrapper"),
+        })
+    }
+
+    pub fn give_to(&self, cargo: &mut Command) -> Result<()> {
+        fs_err::create_dir_all(self.dependency_list())?;
+        let text = serde_json::to_vec(self).context("Cargo needs paths that are UTF-8")?;
+        let file = self.folder.join(format!("plan-{:016x}.json", xxh3_64(&text)));
+        output::write(Some(&file), |out| Ok(out.write_all(&text)?))?;
+        let member_key = format!("{} {}", env!("CARGO_PKG_VERSION"), self.at_source);
+        cargo.env(PLAN, file).env(MEMBER_KEY, &member_key);
+        cargo.env(DEPENDENCY_KEY, if self.with_dependencies { &member_key } else { "plain" });
+
+        let pathprof = std::env::current_exe()?;
+        for (variable, role) in [("RUSTC_WRAPPER", Role::Rustc), ("RUSTDOC", Role::Rustdoc)] {
+            let link = self.folder.join(role.link_name());
+            tempfile::Builder::new()
+                .make_in(&self.folder, |new| std::os::unix::fs::symlink(&pathprof, new))?
+                .persist(&link)?;
+            cargo.env(variable, link);
+        }
+        Ok(())
+    }
+
+    pub fn inherited() -> Result<Self> {
+        let file = std::env::var_os(PLAN).context("only `pathprof cargo` should run this link")?;
+        Ok(serde_json::from_slice(&fs_err::read(PathBuf::from(file))?)?)
+    }
+
+    pub fn is_member(&self, package: &Path) -> bool {
+        self.members.contains(package)
+    }
+
+    /// Records that the sources in `package` are a dependency's, for [`Self::options`].
+    pub fn note_dependency(&self, package: &Path) -> Result<()> {
+        // One entry does for all the packages of a registry or a vendor folder.
+        let is_fetched =
+            [".cargo-ok", ".cargo-checksum.json"].iter().any(|mark| package.join(mark).exists());
+        let candidates = package.parent().filter(|_| is_fetched).into_iter().chain([package]);
+        let holds_member =
+            |folder: &&Path| self.members.iter().any(|member| member.starts_with(folder));
+        let Some(folder) = candidates.into_iter().find(|folder| !holds_member(folder)) else {
+            return Ok(());
+        };
+        let name = folder.as_os_str().as_bytes();
+        let entry = self.dependency_list().join(format!("{:016x}", xxh3_64(name)));
+        output::write(Some(&entry), |out| Ok(out.write_all(name)?))
+    }
+
+    /// The plugin's options for one link.
+    ///
+    /// A profiled crate holds its own copies of the generic functions that it uses. Those are left
+    /// alone unless some of the profiled crates' code was inlined into them.
+    pub fn options(&self, is_executable: bool) -> Result<OsString> {
+        let mut foreign = BTreeSet::from(STANDARD_LIBRARY.map(PathBuf::from));
+        foreign.insert(self.sysroot.join("lib/rustlib"));
+        if !self.with_dependencies {
+            for entry in fs_err::read_dir(self.dependency_list())? {
+                // A file that is still being written has a temporary name, and may vanish.
+                let name = std::fs::read(entry?.path()).unwrap_or_default();
+                foreign.insert(OsString::from_vec(name).into());
+            }
+        }
+        let mut options = self.options.clone();
+        for folder in &foreign {
+            let is_ours = self.members.iter().any(|member| member.starts_with(folder));
+            if !is_ours {
+                let glob = globset::escape(&folder.to_string_lossy()).replace([';', '\\'], "?");
+                options.push(format!(";exclude=wholly:{glob}/*"));
+            }
+        }
+        if is_executable {
+            options.push(";link=executable");
+        }
+        Ok(options)
+    }
+
+    fn dependency_list(&self) -> PathBuf {
+        self.folder.join("dependencies")
+    }
+}
