@@ -52,7 +52,8 @@ pub struct Header {
     pub losses: AtomicU64,
     /// A list of [`ImageRecord`]s.
     pub images: AtomicU64,
-    pub reserved: u64,
+    /// A list of [`crate::sample::SampleRecord`]s.
+    pub samples: AtomicU64,
     /// Lists of [`ModuleRecord`]s, chosen by `build % MODULE_BUCKETS`.
     pub modules: [AtomicU64; MODULE_BUCKETS],
 }

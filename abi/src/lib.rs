@@ -3,4 +3,5 @@
 #![forbid(unsafe_code)]
 
 pub mod file;
+pub mod sample;
 pub mod table;

@@ -19,6 +19,7 @@ pub mod model;
 pub mod output;
 pub mod progress;
 pub mod route;
+pub mod sampling;
 pub mod select;
 pub mod short_name;
 pub mod source;

@@ -10,7 +10,7 @@ use crate::{HEADER, Llvm, PRELOAD, RUNTIME, platform};
 
 /// The folders of the checkout whose files a library folder is built from.
 pub const SOURCE_FOLDERS: &[&str] =
-    &["abi", "format", "include", "options", "pass", "paths", "preload", "rt"];
+    &["abi", "causal", "format", "include", "options", "pass", "paths", "rt", "sampling"];
 
 pub struct Builder {
     pub checkout: PathBuf,
@@ -45,10 +45,8 @@ impl Builder {
             files.push(self.plugin(llvm).with_context(|| format!("cannot build for {llvm}"))?);
         }
         files.push(self.runtime(versions[0]).context("cannot build the runtime")?);
-        if self.checkout.join("preload").exists() {
-            files.push(self.preload().context("cannot build the library for causal profiling")?);
-            files.push(self.install(&self.checkout.join("include").join(HEADER), HEADER.into())?);
-        }
+        files.push(self.preload().context("cannot build the library for causal profiling")?);
+        files.push(self.install(&self.checkout.join("include").join(HEADER), HEADER.into())?);
         Ok(files)
     }
 

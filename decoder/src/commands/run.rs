@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use crate::destination::Destination;
 use crate::launch::{self, ProgramArgs};
 use crate::load::{self, Inputs};
+use crate::sampling::settings::SampleArgs;
 use crate::{output, text};
 
 /// Run a program into a fresh profile, then summarise it on stderr
@@ -21,12 +22,15 @@ pub struct Args {
     append: bool,
     #[command(flatten)]
     program: ProgramArgs,
+    #[command(flatten)]
+    sampling: SampleArgs,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let destination = Destination::new(args.output)?;
     let mut command = args.program.command();
     destination.give_to(&mut command);
+    args.sampling.give_to(&mut command)?;
     let old = if args.append { Vec::new() } else { destination.files() };
     for file in &old {
         let is_used =
@@ -40,13 +44,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut program = destination.replacing(&old, || launch::spawn(&mut command))?;
     let status = program.wait()?;
     // The program's status is the result, whatever becomes of the summary.
-    if let Err(error) = summarise(&destination) {
+    if let Err(error) = summarise(&destination, &args.sampling) {
         output::warn(format_args!("{error:#}"));
     }
     Ok(launch::exit_like(status))
 }
 
-fn summarise(destination: &Destination) -> Result<()> {
+fn summarise(destination: &Destination, sampling: &SampleArgs) -> Result<()> {
     let files = destination.files();
     ensure!(
         !files.is_empty(),
@@ -55,6 +59,7 @@ fn summarise(destination: &Destination) -> Result<()> {
     );
     let program = Inputs { files, options: Default::default() }.load()?;
     load::warn_of_incomplete(&program);
+    sampling.warn_if_ignored(&program);
     let ran = program.functions.iter().filter(|function| !function.paths.is_empty()).count();
     output::note(format_args!("{} functions ran", text::thousands(ran as u64)));
     output::note(format_args!("to see the paths on the source: {}", destination.report_command()));

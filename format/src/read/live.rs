@@ -8,6 +8,7 @@ use pathprof_abi::file::{
 
 use super::Reader;
 use super::records::{Fields, Records};
+use super::samples::Samples;
 use super::slab::Slabs;
 use super::source::Source;
 use crate::profile::{Loss, Profile};
@@ -22,11 +23,12 @@ pub(super) fn add_records(
 ) -> Result<(), Error> {
     let mut records = Records::new(source, sealed_end)?;
     let losses = Loss::from_bits(header.u64(offset_of!(Header, losses)))?;
-    if header.u64(offset_of!(Header, reserved)) != 0 || losses.contains(&Loss::Saturated) {
+    if losses.contains(&Loss::Saturated) {
         return Err(Error::damaged("its header has bits set that no program sets"));
     }
     profile.losses.extend(losses);
 
+    let samples = Samples::read(&mut records, header.u64(offset_of!(Header, samples)))?;
     let images = header.u64(offset_of!(Header, images));
     records.walk::<ImageRecord>(images, |records, image, body| {
         add_image(records, image, body, profile)
@@ -37,7 +39,7 @@ pub(super) fn add_records(
             add_module(records, module, body, reader, profile)
         })?;
     }
-    Ok(())
+    samples.add_to(profile)
 }
 
 fn add_image(

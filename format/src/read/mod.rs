@@ -3,6 +3,7 @@
 mod foreign;
 mod live;
 mod records;
+mod samples;
 mod slab;
 mod source;
 

@@ -1,0 +1,164 @@
+//! The calling thread's ledger, and the few things that an intercepted call can mean for it.
+
+use std::cell::RefCell;
+use std::ffi::c_int;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use pathprof_abi::sample::{Batch, Outcome};
+use pathprof_delays::{Board, Channel, Clock, Ledger, PathId};
+
+use crate::real::call_next;
+
+struct Thread {
+    ledger: Ledger,
+    /// Whether the board's number of threads includes this one.
+    is_counted: bool,
+    /// From the runtime's last visit: the bell, its value until it rings, and when it is due to.
+    bell: Option<(&'static AtomicU64, u64, u64)>,
+}
+
+thread_local! {
+    static THREAD: RefCell<Option<Thread>> = const { RefCell::new(None) };
+}
+
+/// Does nothing outside `causal run`, or in a signal handler that has interrupted this library.
+fn with<T>(work: impl FnOnce(&mut Thread, &Board) -> T) -> Option<T> {
+    let board = crate::board()?;
+    THREAD.with(|thread| {
+        let mut thread = thread.try_borrow_mut().ok()?;
+        let new = || Thread { ledger: Ledger::new(board.delay()), is_counted: false, bell: None };
+        Some(work(thread.get_or_insert_with(new), board))
+    })
+}
+
+impl Thread {
+    fn count(&mut self, board: &Board) {
+        if !std::mem::replace(&mut self.is_counted, true) {
+            board.count_thread();
+        }
+    }
+
+    /// Pays what is owed at a synchronising call, after crediting what was probably earned.
+    fn catch_up(&mut self, board: &Board, site: usize) {
+        if let Some((_, _, due)) = self.bell.filter(|(bell, quiet, _)| bell.load(Relaxed) != *quiet)
+        {
+            let overdue = || read_clock(libc::CLOCK_THREAD_CPUTIME_ID).saturating_sub(due);
+            self.ledger.anticipate(board, site, || 1 + overdue() / board.period().max(1));
+        }
+        self.ledger.pay(board, &RealTime);
+    }
+}
+
+/// Starts the thread's ledger at `lag`.
+pub fn adopt(lag: u64) {
+    with(|thread, _| thread.ledger = Ledger::new(lag));
+}
+
+/// Starts the ledger of a thread that was created by one whose lag was `lag`.
+pub fn begin(lag: u64) {
+    adopt(lag);
+    with(Thread::count);
+}
+
+/// The lag that a thread created now should start with.
+pub fn lag_for_child() -> u64 {
+    catch_up(0);
+    with(|thread, _| thread.ledger.lag()).unwrap_or(0)
+}
+
+pub extern "C" fn forked() {
+    with(|thread, _| (thread.is_counted, thread.bell) = (false, None));
+}
+
+/// For a call that waits for nobody, such as a sleep, or only tries to take something.
+pub fn catch_up(site: usize) {
+    with(|thread, board| thread.catch_up(board, site));
+}
+
+/// Call before an operation that may wake other threads.
+pub fn will_wake(channel: Channel) {
+    with(|thread, board| {
+        thread.catch_up(board, 2 * channel.index() + 1);
+        thread.ledger.will_wake(board, channel);
+    });
+}
+
+/// Makes a call that may block until it is woken through one of `channels`. `woken` tells that
+/// from a timeout or an error, after which the thread owes all the delay that built up meanwhile.
+pub fn wait<T: Copy>(channels: &[Channel], call: impl FnOnce() -> T, woken: fn(T) -> bool) -> T {
+    catch_up(2 * channels[0].index());
+    let start = RealTime.now();
+    let result = call();
+    with(|thread, board| {
+        if woken(result) {
+            let mut waited = RealTime.now() - start;
+            for &channel in channels {
+                let before = thread.ledger.lag();
+                thread.ledger.was_woken(board, channel, waited);
+                waited -= thread.ledger.lag() - before;
+            }
+        }
+    });
+    result
+}
+
+pub extern "C" fn taken(samples: u64) -> Batch {
+    let collect = |thread: &mut Thread, board: &Board| {
+        thread.count(board);
+        thread.ledger.collect(board, samples)
+    };
+    with(collect).unwrap_or(Batch { samples, ..Batch::default() })
+}
+
+pub extern "C" fn visited(outcome: &Outcome) {
+    with(|thread, board| {
+        // SAFETY: the runtime never unmaps a bell.
+        thread.bell = Some((unsafe { &*outcome.bell }, outcome.quiet, outcome.due));
+        if outcome.charged != Batch::default() {
+            let path = PathId { function_key: outcome.function_key, number: outcome.path };
+            thread.ledger.charge(board, path, outcome.charged);
+        }
+        thread.ledger.pay(board, &RealTime);
+    });
+}
+
+struct RealTime;
+
+impl Clock for RealTime {
+    fn now(&self) -> u64 {
+        read_clock(libc::CLOCK_MONOTONIC)
+    }
+
+    /// A bare system call, because libc's sleeps are points at which a thread can be cancelled.
+    fn pause(&self, time: u64) {
+        let _errno = SavedErrno::new();
+        let time = libc::timespec { tv_sec: 0, tv_nsec: time as i64 };
+        let (number, time, left) = (libc::SYS_nanosleep as usize, &raw const time as usize, 0);
+        call_next!(syscall(number, time, left) -> isize);
+    }
+}
+
+fn read_clock(clock: libc::clockid_t) -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is valid for writing.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// Puts `errno` back when dropped.
+pub struct SavedErrno(c_int);
+
+impl SavedErrno {
+    pub fn new() -> Self {
+        // SAFETY: the location is valid for the life of the thread.
+        Self(unsafe { *libc::__errno_location() })
+    }
+}
+
+impl Drop for SavedErrno {
+    fn drop(&mut self) {
+        // SAFETY: as in `new`.
+        unsafe { *libc::__errno_location() = self.0 };
+    }
+}

@@ -1,0 +1,10 @@
+//! When a sample is due, and which frame it belongs to. The runtime supplies the clocks.
+#![cfg_attr(not(test), no_std)]
+#![forbid(unsafe_code)]
+
+mod held;
+mod schedule;
+pub mod settings;
+
+pub use held::Held;
+pub use schedule::{Periods, Schedule};
