@@ -1,7 +1,6 @@
 //! Where a program that pathprof starts will write its profile.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -24,14 +23,10 @@ impl Destination {
         let inherited = || std::env::var_os(VARIABLE).filter(|name| !name.is_empty());
         let pattern =
             file.or_else(|| inherited().map(PathBuf::from)).unwrap_or(DEFAULT_FILE.into());
-        let here = if pattern.is_absolute() { PathBuf::new() } else { std::env::current_dir()? };
-        let escaped = here.as_os_str().as_bytes().split(|&byte| byte == b'%');
-        let here = OsString::from_vec(escaped.collect::<Vec<_>>().join(&b"%%"[..]));
-        let destination = Self { absolute: Path::new(&here).join(&pattern), pattern };
-        let shown = destination.pattern.display();
-        ensure!(!destination.pattern.is_dir(), "cannot write {shown}: it is a folder");
-        ensure!(destination.folder().is_dir(), "cannot write {shown}: its folder does not exist");
-        Ok(destination)
+        ensure!(!pattern.is_dir(), "cannot write {}: it is a folder", pattern.display());
+        // The runtime would expand a `%p` in the current directory's name too.
+        let here = std::env::current_dir().ok().filter(|here| !varies(here.as_os_str().as_bytes()));
+        Ok(Self { absolute: here.unwrap_or_default().join(&pattern), pattern })
     }
 
     pub fn give_to(&self, command: &mut Command) {
@@ -41,7 +36,7 @@ impl Destination {
     /// The profiles that are there now.
     pub fn files(&self) -> Vec<PathBuf> {
         let name = self.pattern.file_name().unwrap_or_default().as_bytes();
-        if !name.contains(&b'%') {
+        if !varies(name) {
             return Vec::from_iter(self.pattern.is_file().then(|| self.pattern.clone()));
         }
         let host = std::fs::read("/proc/sys/kernel/hostname").unwrap_or_default();
@@ -99,6 +94,10 @@ impl Destination {
     }
 }
 
+fn varies(name: &[u8]) -> bool {
+    name.windows(2).any(|pair| pair == b"%p" || pair == b"%h")
+}
+
 fn shell_word(text: &str) -> String {
     if text.chars().all(|letter| letter.is_alphanumeric() || "_-./+=:,@%".contains(letter)) {
         text.into()
@@ -127,7 +126,6 @@ fn expands_to(pattern: &[u8], name: &[u8], host: &[u8]) -> bool {
             (1..=digits).any(|taken| expands_to(rest, &name[taken..], host))
         }
         [b'%', b'h', rest @ ..] => then(host, rest),
-        [b'%', b'%', rest @ ..] => then(b"%", rest),
         [byte, rest @ ..] => then(&[*byte], rest),
     }
 }
@@ -138,7 +136,7 @@ mod tests {
 
     #[test]
     fn a_pattern_matches_only_what_the_runtime_would_write() {
-        let matches = |name: &str| expands_to(b"%h-%p1.%%", name.as_bytes(), b"box");
+        let matches = |name: &str| expands_to(b"%h-%p1.%", name.as_bytes(), b"box");
         assert!(matches("box-4211.%"));
         assert!(!matches("box-1.%") && !matches("other-421.%") && !matches("box-x1.%"));
     }

@@ -29,6 +29,14 @@ pub struct Built {
     pub libraries: Vec<PathBuf>,
 }
 
+/// The command to test: `PATHPROF_TEST_BIN`, or else a fresh release build.
+pub fn command() -> Result<PathBuf> {
+    match std::env::var_os("PATHPROF_TEST_BIN") {
+        Some(path) => Ok(shell::root().join(path)),
+        None => Ok(run(&Build::default())?.command),
+    }
+}
+
 pub fn run(build: &Build) -> Result<Built> {
     let mut versions = build.llvm.clone();
     if versions.is_empty() {

@@ -3,6 +3,9 @@
 
 mod bench;
 mod build;
+mod check;
+mod dist;
+mod projects;
 mod setup;
 mod shell;
 
@@ -18,6 +21,16 @@ enum Task {
     Build(build::Build),
     /// Build, then profile the FFT example and show its hot paths
     Demo,
+    /// Run every test, against each supported LLVM
+    Test,
+    /// Check formatting, and run the linters
+    Lint,
+    /// Make a relocatable tarball in target/dist
+    Dist,
+    /// Install pathprof in each documented way, and use it as a user who is not root
+    TestInstall(dist::TestInstall),
+    /// Fetch a real project for each build system, then build, test and profile it unchanged
+    Projects(projects::Projects),
     /// Install the packages that the tests need
     Setup,
     /// Measure what profiling costs, and what it gains
@@ -28,6 +41,11 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Build(build) => build::run(&build).map(drop),
         Task::Demo => build::demo(),
+        Task::Test => check::test(),
+        Task::Lint => check::lint(),
+        Task::Dist => dist::tarball().map(|tarball| println!("{}", tarball.display())),
+        Task::TestInstall(choice) => dist::test_install(&choice),
+        Task::Projects(projects) => projects::run(&projects),
         Task::Setup => setup::require_for_tests(),
         Task::Bench(bench) => bench::run(&bench),
     };

@@ -83,7 +83,7 @@ fn user_agrees() -> Result<bool> {
 }
 
 fn install(packages: &[&str]) -> Result<()> {
-    let is_root = shell::read(Command::new("id").arg("-u"))?.trim() == "0";
+    let is_root = shell::is_root()?;
     let apt_get = || {
         let mut command = Command::new(if is_root { "env" } else { "sudo" });
         command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "--quiet"]);

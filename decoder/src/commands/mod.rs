@@ -22,10 +22,12 @@ macro_rules! commands {
 
 pub mod cargo;
 pub mod cc;
+pub mod completions;
 pub mod cxx;
 pub mod decode;
 pub mod doctor;
 pub mod flags;
+pub mod manual;
 pub mod merge;
 pub mod run;
 
@@ -40,4 +42,6 @@ commands! {
     Decode => decode,
     Merge => merge,
     Doctor => doctor,
+    Completions => completions,
+    Manual => manual,
 }
