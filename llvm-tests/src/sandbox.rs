@@ -32,6 +32,14 @@ impl Sandbox {
         Self { dir }
     }
 
+    /// Starts with a copy of the small projects in `llvm-tests/projects`.
+    pub fn with_projects() -> Self {
+        let sandbox = Self::new();
+        let projects = artefacts::repository().join("llvm-tests/projects");
+        sandbox.command("cp").arg("-RT").arg(projects).arg(".").succeeds();
+        sandbox
+    }
+
     pub fn dir(&self) -> &Path {
         self.dir.path()
     }
@@ -59,6 +67,8 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(self.dir());
         command.env("PATH", search_path([artefacts::llvm_bin_dir()]));
+        command.env("PATHPROF_LLVM", artefacts::llvm_version().to_string());
+        command.env_remove("PATHPROF_CLANG").env_remove("CARGO_TARGET_DIR");
         for variable in ["LLVMPROF_OUTPUT", "PATHPROF_OPTIONS", "PATHPROF_QUIET", "PATHPROF_LOG"] {
             command.env_remove(variable);
         }

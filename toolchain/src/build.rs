@@ -10,7 +10,7 @@ use crate::{HEADER, Llvm, PRELOAD, RUNTIME, platform};
 
 /// The folders of the checkout whose files a library folder is built from.
 pub const SOURCE_FOLDERS: &[&str] =
-    &["abi", "causal", "format", "include", "options", "pass", "paths", "rt", "sampling"];
+    &["abi", "causal", "causal", "format", "include", "options", "pass", "paths", "rt", "sampling"];
 
 pub struct Builder {
     pub checkout: PathBuf,

@@ -1,0 +1,6 @@
+use proc_macro::TokenStream;
+
+#[proc_macro]
+pub fn hundred(_: TokenStream) -> TokenStream {
+    "100".parse().unwrap()
+}

@@ -1,0 +1,3 @@
+fn main() {
+    (0..1000).for_each(|_| rules::classify(std::hint::black_box(1)));
+}
