@@ -5,3 +5,4 @@
 pub mod file;
 pub mod sample;
 pub mod table;
+pub mod trace;

@@ -129,6 +129,17 @@ impl Drop for Running {
     }
 }
 
+/// For work that must be finished after the program has ended. From now on, the signals that would
+/// end pathprof only set the flag.
+pub fn catch_interrupts() -> Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    IDLE.store(false, Ordering::SeqCst);
+    for &signal in RELAYED.iter() {
+        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    Ok(interrupted)
+}
+
 /// Ends as the program did. If a signal killed it, this raises that signal and does not return,
 /// so finish all output and drop temporary files first.
 pub fn exit_like(status: ExitStatus) -> ExitCode {

@@ -25,4 +25,5 @@ pub mod short_name;
 pub mod source;
 pub mod text;
 pub mod words;
+pub mod wpp;
 pub mod wrapper;

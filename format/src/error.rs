@@ -21,6 +21,14 @@ pub enum Error {
          ({VERSION}); use the pathprof that built the program"
     )]
     Newer(u32),
+    #[error(
+        "the trace has format version {0}, which is newer than this pathprof reads ({newest}); \
+         use the pathprof that recorded it",
+        newest = crate::trace::VERSION
+    )]
+    NewerTrace(u32),
+    #[error("a profile of counts, not a trace; `pathprof wpp record` makes a trace")]
+    NoTrace,
     #[error("the profile is cut short (truncated): it has {actual} bytes and needs {needed}")]
     Cut { actual: u64, needed: u64 },
     #[error("the profile is damaged: {0}")]

@@ -11,6 +11,7 @@ pub mod profile;
 mod read;
 mod sealed;
 mod sum;
+pub mod trace;
 mod validate;
 
 pub use error::Error;

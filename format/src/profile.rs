@@ -55,10 +55,23 @@ pub enum Loss {
     SharedCounters,
     /// A sum passed 2^64 - 1 and stayed there.
     Saturated,
+    /// A trace's recorder had no room for another thread or module.
+    TraceOverflowed,
+    /// The recorder was interrupted while traced processes were running.
+    TraceStopped,
+    /// The program wrote over events on their way to the recorder.
+    TraceOverwritten,
 }
 
 impl Loss {
-    const ALL: [Self; 3] = [Self::NoSpace, Self::SharedCounters, Self::Saturated];
+    const ALL: [Self; 6] = [
+        Self::NoSpace,
+        Self::SharedCounters,
+        Self::Saturated,
+        Self::TraceOverflowed,
+        Self::TraceStopped,
+        Self::TraceOverwritten,
+    ];
 
     /// Its bit in a file. The runtime's reasons count up from the lowest, and the reader's down.
     pub(crate) fn bit(self) -> u64 {
@@ -66,6 +79,9 @@ impl Loss {
             Self::NoSpace => loss::NO_SPACE,
             Self::SharedCounters => loss::SHARED_COUNTERS,
             Self::Saturated => 1 << 63,
+            Self::TraceOverflowed => 1 << 62,
+            Self::TraceStopped => 1 << 61,
+            Self::TraceOverwritten => 1 << 60,
         }
     }
 

@@ -30,7 +30,11 @@ impl<'a> Cursor<'a> {
 
     /// Moves as far as it can without passing more than `weight`, and says how many terminals that
     /// was. A rule must weigh what its body does.
-    pub fn advance_by_weight(&mut self, mut weight: u64, weigh: impl Fn(Symbol) -> u64) -> u64 {
+    pub(crate) fn advance_by_weight(
+        &mut self,
+        mut weight: u64,
+        weigh: impl Fn(Symbol) -> u64,
+    ) -> u64 {
         let mut passed = 0;
         while let Some(frame) = self.stack.last_mut() {
             let Some((run, rest)) = frame.runs.split_first() else {

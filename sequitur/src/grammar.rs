@@ -208,25 +208,4 @@ impl Grammar {
         }
         frequencies
     }
-
-    /// The same sequences with only the terminals that `keep` accepts.
-    pub fn filter(&self, keep: impl Fn(u32) -> bool) -> Self {
-        let mut result = Self::default();
-        let mut renamed: Vec<Option<Symbol>> = Vec::with_capacity(self.rules.len());
-        let kept = |run: &Run, renamed: &[Option<Symbol>]| match run.symbol.as_rule() {
-            Some(rule) => renamed[rule].map(|symbol| Run { symbol, ..*run }),
-            None => keep(run.symbol.0).then_some(*run),
-        };
-        let mut body = Vec::new();
-        for rule in 0..self.rules.len() {
-            body.clear();
-            body.extend(self.rule(rule).iter().filter_map(|run| kept(run, &renamed)));
-            renamed.push(result.add_rule(&body).ok());
-        }
-        for (index, sequence) in self.sequences.iter().enumerate() {
-            let runs = sequence.runs.iter().filter_map(|run| kept(run, &renamed)).collect();
-            result.extend(index, runs).expect("a part of a valid grammar is valid");
-        }
-        result
-    }
 }

@@ -8,8 +8,10 @@ mod build;
 mod cursor;
 mod grammar;
 pub mod hot;
+mod selection;
 pub mod store;
 
 pub use build::Builder;
 pub use cursor::Cursor;
 pub use grammar::{Grammar, InvalidGrammar, MAX_TERMINAL, Run, Symbol};
+pub use selection::Selection;

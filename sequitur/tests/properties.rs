@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use pathprof_sequitur::hot::{self, Query, Substring};
-use pathprof_sequitur::{Builder, Cursor, Grammar, InvalidGrammar, Run, Symbol, store};
+use pathprof_sequitur::{Builder, Cursor, Grammar, InvalidGrammar, Run, Selection, Symbol, store};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -111,15 +111,21 @@ proptest! {
     }
 
     #[test]
-    fn counts_and_filters_terminals(sequences in vec(sequence(), 1..4), dropped in 0..TERMINALS) {
+    fn counts_and_selects_terminals(sequences in vec(sequence(), 1..4), dropped in 0..TERMINALS) {
         let grammar = joined(&sequences, usize::MAX);
         let count = |terminal| sequences.iter().flatten().filter(|&&it| it == terminal).count() as u64;
         let expected: Vec<_> = (0..TERMINALS).map(count).collect();
         prop_assert_eq!(grammar.terminal_frequencies(TERMINALS as usize), expected);
-        let filtered = grammar.filter(|terminal| terminal != dropped);
+        let selection = Selection::new(&grammar, |terminal| terminal != dropped);
+        let filtered = selection.to_grammar();
         for (index, sequence) in sequences.iter().enumerate() {
             let kept = sequence.iter().copied().filter(|&it| it != dropped);
             prop_assert!(Cursor::new(&filtered, index).eq(kept));
+            let positions: Vec<_> = (0..).zip(sequence).filter(|it| *it.1 != dropped).collect();
+            prop_assert_eq!(selection.count(index), positions.len() as u64);
+            for (nth, (position, _)) in (0..).zip(positions).step_by(13) {
+                prop_assert_eq!(selection.position(index, nth), position);
+            }
         }
     }
 

@@ -30,6 +30,7 @@ pub mod flags;
 pub mod manual;
 pub mod merge;
 pub mod run;
+pub mod wpp;
 
 // In the order of `pathprof --help`.
 commands! {
@@ -41,6 +42,7 @@ commands! {
     Run => run,
     Decode => decode,
     Merge => merge,
+    Wpp => wpp,
     Doctor => doctor,
     Completions => completions,
     Manual => manual,

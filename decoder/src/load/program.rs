@@ -80,6 +80,18 @@ fn loss(loss: Loss) -> Incomplete {
             "a forked process could not get counters of its own, so some counts may be too low",
         ),
         Loss::Saturated => ("saturated", "some sums passed 2^64 - 1 and are shown as that number"),
+        Loss::TraceOverflowed => (
+            "trace-overflowed",
+            "the run passed the recorder's limits (8,192 live threads, 65,536 modules, 512 MiB of \
+             path maps), so some threads or modules were not recorded",
+        ),
+        Loss::TraceStopped => {
+            ("trace-stopped", "the recording was stopped while traced processes were running")
+        }
+        Loss::TraceOverwritten => (
+            "trace-overwritten",
+            "the program wrote over events on their way to the recorder, so some are missing",
+        ),
     };
     Incomplete { reason, message: message.to_owned() }
 }

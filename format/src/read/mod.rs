@@ -21,6 +21,7 @@ use self::records::Fields;
 use self::source::Source;
 use crate::map::ModuleMap;
 use crate::profile::{Build, BuildId, Profile};
+use crate::trace::{self, Trace};
 use crate::{Error, codec, limits, sealed};
 
 /// Reads any number of files, and decodes the maps of each build only once.
@@ -30,19 +31,15 @@ pub struct Reader {
 }
 
 impl Reader {
+    /// Reads a profile, or the counts of a trace.
     pub fn read(&mut self, path: &Path) -> Result<Profile, Error> {
-        let mut file = File::open(path)?;
-        if file.metadata()?.is_file() {
-            return self.read_source(&file);
-        }
-        // A pipe cannot seek, so it is held whole, but only once it is known to be a profile.
-        let mut bytes = Vec::new();
-        file.by_ref().take(HEADER_BYTES).read_to_end(&mut bytes)?;
-        if bytes.starts_with(&MAGIC) {
-            file.take(limits::HELD_BYTES).read_to_end(&mut bytes)?;
-            Error::check_limit("the size of the stream", bytes.len() as u64, limits::HELD_BYTES)?;
-        }
-        self.read_bytes(&bytes)
+        self.read_source(&*open(path)?)
+    }
+
+    pub fn read_trace(&mut self, path: &Path) -> Result<Trace, Error> {
+        let source = open(path)?;
+        self.trace_in(&*source)?
+            .ok_or_else(|| read_header(&*source).err().unwrap_or(Error::NoTrace))
     }
 
     pub fn read_bytes(&mut self, bytes: &[u8]) -> Result<Profile, Error> {
@@ -59,7 +56,18 @@ impl Reader {
         Ok((id, Build { map: Arc::clone(map), tallies: Default::default() }))
     }
 
+    fn trace_in(&mut self, source: &dyn Source) -> Result<Option<Trace>, Error> {
+        let size = source.size()?;
+        if source.read_vec(0, size.min(trace::MAGIC.len() as u64))? != trace::MAGIC {
+            return Ok(None);
+        }
+        Trace::decode(&source.read_vec(0, size)?, self).map(Some)
+    }
+
     fn read_source(&mut self, source: &dyn Source) -> Result<Profile, Error> {
+        if let Some(trace) = self.trace_in(source)? {
+            return Ok(trace.profile());
+        }
         let header = read_header(source)?;
         let sealed_bytes = header.u64(offset_of!(Preamble, sealed_bytes));
         if sealed_bytes != !header.u64(offset_of!(Preamble, sealed_bytes_inverted)) {
@@ -76,6 +84,21 @@ impl Reader {
         live::add_records(source, &header, HEADER_BYTES + sealed_bytes, self, &mut profile)?;
         Ok(profile)
     }
+}
+
+fn open(path: &Path) -> Result<Box<dyn Source>, Error> {
+    let mut file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        return Ok(Box::new(file));
+    }
+    // A pipe cannot seek, so it is held whole, but only once it is known to be a profile.
+    let mut bytes = Vec::new();
+    file.by_ref().take(HEADER_BYTES).read_to_end(&mut bytes)?;
+    if bytes.starts_with(&MAGIC) || bytes.starts_with(&trace::MAGIC) {
+        file.take(limits::HELD_BYTES).read_to_end(&mut bytes)?;
+        Error::check_limit("the size of the stream", bytes.len() as u64, limits::HELD_BYTES)?;
+    }
+    Ok(Box::new(bytes))
 }
 
 fn read_header(source: &dyn Source) -> Result<Fields, Error> {

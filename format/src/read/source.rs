@@ -47,3 +47,13 @@ impl Source for &[u8] {
         io::Read::read_exact(&mut self.get(offset as usize..).unwrap_or_default(), buffer)
     }
 }
+
+impl Source for Vec<u8> {
+    fn size(&self) -> io::Result<u64> {
+        self.as_slice().size()
+    }
+
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        Source::fill(&self.as_slice(), offset, buffer)
+    }
+}

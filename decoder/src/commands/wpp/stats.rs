@@ -1,0 +1,31 @@
+//! `pathprof wpp stats`.
+
+use anyhow::Result;
+
+use super::Files;
+use crate::wpp::stats::Stats;
+use crate::{json, output};
+
+/// Count a trace's events, rules, symbols, bytes and threads
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    files: Files,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let recording = args.files.load()?;
+    let stats = Stats::of(&recording);
+    output::write(args.files.output(), |out| match args.format {
+        Format::Text => Ok(stats.write_text(out)?),
+        Format::Json => json::write(out, &stats),
+    })
+}

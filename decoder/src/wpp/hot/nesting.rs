@@ -1,0 +1,149 @@
+//! Rebuilds the calls from a stretch of events.
+//!
+//! A path's event comes after those of the calls inside it. So the events give the nesting, and the
+//! path's call sites say where in it each call was made. The stretch may begin or end mid-call.
+
+use pathprof_format::map::{Call, LocationId};
+use pathprof_paths::{EndKind, StartKind};
+
+use crate::wpp::Recording;
+
+/// What one call of a function did within the stretch.
+pub struct Activation {
+    /// An index into the program's functions.
+    pub function: usize,
+    /// Where its caller called it, if that path is in the stretch.
+    pub site: Option<LocationId>,
+    pub turns: Vec<Turn>,
+}
+
+/// One path, and the calls made along it.
+pub struct Turn {
+    /// Its place among the stretch's paths, and its terminal. `None` if it ends after the stretch.
+    pub path: Option<(usize, u32)>,
+    pub calls: Vec<Activation>,
+}
+
+struct Frame {
+    activation: Activation,
+    /// The calls that the path in progress has made.
+    calls: Vec<Activation>,
+    /// Set once its last path has ended, ahead of a tail call or a no-return call.
+    last_call: Option<Call>,
+    has_returned: bool,
+}
+
+struct Stack<'a> {
+    recording: &'a Recording,
+    frames: Vec<Frame>,
+    /// Calls whose caller has not been seen.
+    outermost: Vec<Activation>,
+}
+
+/// The outermost calls in order. Calls that have no path in the stretch are left out.
+pub fn rebuild(recording: &Recording, terminals: impl Iterator<Item = u32>) -> Vec<Activation> {
+    let mut stack = Stack { recording, frames: Vec::new(), outermost: Vec::new() };
+    let mut paths = 0;
+    for terminal in terminals {
+        if recording.number(terminal).is_some() {
+            stack.finish_path(paths, terminal);
+            paths += 1;
+        } else {
+            stack.enter(recording.function_index(terminal));
+        }
+    }
+    stack.close_down_to(0);
+    stack.outermost
+}
+
+impl Stack<'_> {
+    fn enter(&mut self, function: usize) {
+        // A tail call to code that is not traced has no events, and is over by now.
+        while let Some(top) = self.frames.last()
+            && top.has_returned
+            && !top.last_call.is_some_and(|call| self.may_call(top, &call, function))
+        {
+            self.close_down_to(self.frames.len() - 1);
+        }
+        self.push(function, Vec::new());
+    }
+
+    fn push(&mut self, function: usize, calls: Vec<Activation>) {
+        let activation = Activation { function, site: None, turns: Vec::new() };
+        self.frames.push(Frame { activation, calls, last_call: None, has_returned: false });
+    }
+
+    fn finish_path(&mut self, place: usize, terminal: u32) {
+        let function = self.recording.function_index(terminal);
+        let path = self.recording.path(terminal).expect("it is no entry");
+        let is_running =
+            |frame: &Frame| frame.activation.function == function && !frame.has_returned;
+        match self.frames.iter().rposition(is_running) {
+            // Any frames above it were left by a tail call, an exception or `longjmp`.
+            Some(index) => self.close_down_to(index + 1),
+            None if path.start == StartKind::Resume && path.end == EndKind::Suspend => {
+                self.push(function, Vec::new());
+            }
+            None => {
+                self.close_down_to(0);
+                let calls = std::mem::take(&mut self.outermost);
+                self.push(function, calls);
+            }
+        }
+        let mut frame = self.frames.pop().expect("found or pushed above");
+        let blocks = &self.recording.function(terminal).map().blocks;
+        let sites = path.blocks.iter().flat_map(|&block| &blocks[block as usize].calls);
+        let (after, mut sites): (Vec<&Call>, Vec<&Call>) =
+            sites.partition(|call| call.after_path_end);
+        let mut calls = std::mem::take(&mut frame.calls);
+        // Backwards, because the stretch may have begun after the first calls.
+        for callee in calls.iter_mut().rev() {
+            let fits = |site: &&Call| self.may_call(&frame, site, callee.function);
+            if let Some(index) = sites.iter().rposition(fits) {
+                callee.site = sites[index].location;
+                sites.truncate(index);
+            }
+        }
+        frame.activation.turns.push(Turn { path: Some((place, terminal)), calls });
+        frame.last_call = after.first().map(|&&call| call);
+        frame.has_returned =
+            matches!(path.end, EndKind::Return | EndKind::Unwind | EndKind::Suspend);
+        let is_over = frame.has_returned && frame.last_call.is_none();
+        self.frames.push(frame);
+        if is_over {
+            self.close_down_to(self.frames.len() - 1);
+        }
+    }
+
+    fn may_call(&self, caller: &Frame, site: &Call, callee: usize) -> bool {
+        let functions = &self.recording.program.functions;
+        let module = &functions[caller.activation.function].module;
+        site.callee.is_none_or(|symbol| module[symbol] == *functions[callee].symbol())
+    }
+
+    fn close_down_to(&mut self, depth: usize) {
+        while self.frames.len() > depth {
+            let Frame { mut activation, calls, .. } = self.frames.pop().expect("it is deeper");
+            if activation.turns.is_empty() {
+                // Only its entry is in the stretch, so its callees stand in for it.
+                calls.into_iter().for_each(|callee| self.hand_to_caller(callee));
+                continue;
+            }
+            if !calls.is_empty() {
+                activation.turns.push(Turn { path: None, calls });
+            }
+            self.hand_to_caller(activation);
+        }
+    }
+
+    fn hand_to_caller(&mut self, mut callee: Activation) {
+        let Some(caller) = self.frames.last_mut() else { return self.outermost.push(callee) };
+        match (caller.last_call.take(), caller.activation.turns.last_mut()) {
+            (Some(site), Some(turn)) => {
+                callee.site = site.location;
+                turn.calls.push(callee);
+            }
+            _ => caller.calls.push(callee),
+        }
+    }
+}
