@@ -86,3 +86,22 @@ impl FunctionFilter {
         }
     }
 }
+
+/// `--path`: a number, or `FUNCTION#NUMBER` as reports write it.
+#[derive(Clone, Debug)]
+pub struct PathId {
+    pub function: FunctionFilter,
+    pub number: u64,
+}
+
+impl PathId {
+    pub fn parse(text: &str) -> Result<Self, &'static str> {
+        let (function, number) = match text.rsplit_once('#') {
+            Some(("", number)) => (FunctionFilter::default(), number),
+            Some((function, number)) => (FunctionFilter::new(function), number),
+            None => (FunctionFilter::default(), text),
+        };
+        let number = number.parse().map_err(|_| "expected a path number such as 7, or score#7")?;
+        Ok(Self { function, number })
+    }
+}

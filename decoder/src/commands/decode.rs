@@ -9,7 +9,7 @@ use pathprof_format::legacy::LegacyProfile;
 use crate::cli::UsageError;
 use crate::load::{self, Inputs};
 use crate::model::Program;
-use crate::select::FunctionFilter;
+use crate::select::{FunctionFilter, PathId};
 use crate::{decode, output, text};
 
 /// List each path that ran: its number, count, blocks and source lines
@@ -37,24 +37,6 @@ enum Format {
     #[default]
     Text,
     Json,
-}
-
-#[derive(Clone)]
-struct PathId {
-    function: FunctionFilter,
-    number: u64,
-}
-
-impl PathId {
-    fn parse(text: &str) -> Result<Self, &'static str> {
-        let (function, number) = match text.rsplit_once('#') {
-            Some(("", number)) => (FunctionFilter::default(), number),
-            Some((function, number)) => (FunctionFilter::new(function), number),
-            None => (FunctionFilter::default(), text),
-        };
-        let number = number.parse().map_err(|_| "expected a path number such as 7, or score#7")?;
-        Ok(Self { function, number })
-    }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {

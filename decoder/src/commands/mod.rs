@@ -29,6 +29,7 @@ pub mod doctor;
 pub mod flags;
 pub mod manual;
 pub mod merge;
+pub mod report;
 pub mod run;
 pub mod wpp;
 
@@ -40,6 +41,7 @@ commands! {
     Cargo => cargo,
     Flags => flags,
     Run => run,
+    Report => report,
     Decode => decode,
     Merge => merge,
     Wpp => wpp,

@@ -1,0 +1,147 @@
+//! Orders the paths and functions of the whole program. This is all that touches every path.
+
+use std::cmp::Reverse;
+
+use anyhow::{Result, bail};
+use pathprof_paths::Path;
+
+use super::Options;
+use super::view::{LeftOut, Samples, Sort, Totals};
+use crate::model::{Function, Program};
+use crate::sampling::Sampling;
+
+pub struct RankedPath {
+    /// An index into the program's functions.
+    pub function: usize,
+    pub id: u64,
+    pub count: u64,
+    pub instructions: u64,
+    pub samples: u64,
+    /// What is sorted on.
+    pub weight: u128,
+}
+
+impl RankedPath {
+    pub fn cost(&self) -> u128 {
+        u128::from(self.count) * u128::from(self.instructions)
+    }
+}
+
+pub struct RankedFunction {
+    pub function: usize,
+    pub weight: u128,
+    pub cost: u128,
+    pub paths: u64,
+}
+
+pub struct Ranking {
+    /// Those that were asked for, hottest first.
+    pub paths: Vec<RankedPath>,
+    pub functions: Vec<RankedFunction>,
+    pub totals: Totals,
+    pub sampling: Option<(String, Sampling)>,
+    /// The weight of the whole program.
+    whole: u128,
+}
+
+impl Ranking {
+    pub fn of(program: &Program, options: &Options) -> Result<Self> {
+        let sampling = chosen_event(program, options)?;
+        let event = sampling.as_ref().map(|(event, _)| event);
+        let mut totals = Totals { functions: program.functions.len() as u64, ..Totals::default() };
+        let (mut paths, mut functions) = (Vec::new(), Vec::new());
+        for (index, function) in program.functions.iter().enumerate() {
+            if function.paths.is_empty() {
+                continue;
+            }
+            let is_wanted = options.functions.matches(function)
+                && options.path.as_ref().is_none_or(|path| path.function.matches(function));
+            let mut sum = RankedFunction { function: index, weight: 0, cost: 0, paths: 0 };
+            let paths_before = paths.len();
+            for (id, path, tally) in function.decoded_paths() {
+                let samples =
+                    event.and_then(|event| tally.samples.get(event)).copied().unwrap_or(0);
+                let instructions = instructions(function, &path);
+                let mut ranked = RankedPath {
+                    function: index,
+                    id,
+                    count: tally.count,
+                    instructions,
+                    samples,
+                    weight: 0,
+                };
+                ranked.weight = match options.sort {
+                    Sort::Cost => ranked.cost(),
+                    Sort::Count => ranked.count.into(),
+                    Sort::Time => samples.into(),
+                };
+                sum.weight = sum.weight.saturating_add(ranked.weight);
+                sum.cost = sum.cost.saturating_add(ranked.cost());
+                sum.paths += 1;
+                if is_wanted && options.path.as_ref().is_none_or(|wanted| wanted.number == id) {
+                    paths.push(ranked);
+                }
+            }
+            totals.functions_ran += 1;
+            totals.paths_ran += sum.paths;
+            totals.runs += function.runs();
+            totals.cost = totals.cost.saturating_add(sum.cost);
+            functions.extend((paths.len() > paths_before).then_some(sum));
+        }
+        // The sorts are stable, so ties stay in the order of symbols and numbers.
+        paths.sort_by_key(|path| Reverse((path.weight, path.cost())));
+        functions.sort_by_key(|function| Reverse((function.weight, function.cost)));
+        let whole = match options.sort {
+            Sort::Cost => totals.cost,
+            Sort::Count => totals.runs,
+            Sort::Time => sampling.as_ref().map_or(0, |(_, sampling)| sampling.total().into()),
+        };
+        Ok(Self { paths, functions, totals, sampling, whole })
+    }
+
+    pub fn share(&self, weight: u128) -> f64 {
+        if self.whole == 0 { 0.0 } else { weight as f64 / self.whole as f64 }
+    }
+
+    /// How many `weights` there are, and their share together.
+    pub fn left_out(&self, weights: impl Iterator<Item = u128>) -> LeftOut {
+        let (count, sum) = weights
+            .fold((0, 0u128), |(count, sum), weight| (count + 1, sum.saturating_add(weight)));
+        LeftOut { count, share: self.share(sum) }
+    }
+
+    pub fn samples(&self, path: &RankedPath) -> Option<Samples> {
+        let (_, sampling) = self.sampling.as_ref()?;
+        Some(Samples {
+            count: path.samples,
+            share: sampling.share(path.samples),
+            error: sampling.error(path.samples),
+            per_run: sampling.per_run(path.samples, path.count).filter(|_| path.samples > 0),
+        })
+    }
+}
+
+/// IR instructions in one run of a path, without those of the functions that it calls.
+pub fn instructions(function: &Function, path: &Path) -> u64 {
+    let blocks = &function.map().blocks;
+    path.blocks.iter().map(|&block| u64::from(blocks[block as usize].instructions)).sum()
+}
+
+fn chosen_event(program: &Program, options: &Options) -> Result<Option<(String, Sampling)>> {
+    let mut events = Sampling::all(program);
+    events.retain(|_, sampling| sampling.total() > 0);
+    let asked = options.event.as_deref();
+    let chosen = events.remove_entry(asked.unwrap_or("time"));
+    match (chosen, asked) {
+        (Some(chosen), _) => Ok(Some(chosen)),
+        (None, Some(asked)) if !events.is_empty() => {
+            let known: Vec<_> = events.into_keys().collect();
+            bail!("the profile has no samples of '{asked}', only of {}", known.join(", "))
+        }
+        _ if events.is_empty() && (asked.is_some() || options.sort == Sort::Time) => bail!(
+            "the profile has no samples, and counts are not time; build with --pp-mode=sample, \
+             and run for long enough to be sampled"
+        ),
+        _ => Ok(events.pop_first()),
+    }
+}
