@@ -3,6 +3,7 @@
 use globset::{Glob, GlobMatcher};
 
 use crate::model::{Function, Program};
+use crate::short_name::short_name;
 use crate::{demangle, output, text};
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -38,6 +39,7 @@ impl Pattern {
         self.matches(&function.name)
             || self.matches(&text::from_bytes(function.symbol()))
             || self.text == function.key()
+            || self.matches(&short_name(&function.name))
             || demangle::without_parameters(function.symbol()).is_some_and(|n| self.matches(&n))
     }
 }

@@ -9,7 +9,7 @@ use crate::destination::Destination;
 use crate::launch::{self, ProgramArgs};
 use crate::load::{self, Inputs};
 use crate::sampling::settings::SampleArgs;
-use crate::{output, text};
+use crate::{output, report, text};
 
 /// Run a program into a fresh profile, then summarise it on stderr
 #[derive(clap::Args)]
@@ -60,8 +60,7 @@ fn summarise(destination: &Destination, sampling: &SampleArgs) -> Result<()> {
     let program = Inputs { files, options: Default::default() }.load()?;
     load::warn_of_incomplete(&program);
     sampling.warn_if_ignored(&program);
-    let ran = program.functions.iter().filter(|function| !function.paths.is_empty()).count();
-    output::note(format_args!("{} functions ran", text::thousands(ran as u64)));
+    report::summarize(&mut anstream::stderr().lock(), &program, 5, text::terminal_columns())?;
     output::note(format_args!("to see the paths on the source: {}", destination.report_command()));
     Ok(())
 }
