@@ -5,7 +5,6 @@
 pub mod cli;
 pub mod commands;
 pub mod decode;
-pub mod demangle;
 pub mod destination;
 pub mod doctor;
 pub mod drawing;
@@ -29,3 +28,5 @@ pub mod text;
 pub mod words;
 pub mod wpp;
 pub mod wrapper;
+
+pub use pathprof_options::names as demangle;

@@ -1,52 +1,47 @@
 //! `--function`: which functions a command looks at.
 
-use globset::{Glob, GlobMatcher};
+use pathprof_options::names::FunctionPattern;
 
 use crate::model::{Function, Program};
 use crate::short_name::short_name;
-use crate::{demangle, output, text};
+use crate::output;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct FunctionFilter {
     /// Only the functions whose name, symbol or key matches; may be repeated
-    #[arg(long = "function", value_name = "GLOB", value_parser = Pattern::parse)]
+    #[arg(long = "function", value_name = "GLOB")]
     patterns: Vec<Pattern>,
 }
 
 #[derive(Clone, Debug)]
 struct Pattern {
     text: String,
-    /// `None` for a name such as `operator[]`, which is no glob but can still match as it is.
-    glob: Option<GlobMatcher>,
+    /// `None` for text that is no glob, which can still be a function's exact name.
+    glob: Option<FunctionPattern>,
+}
+
+impl From<&str> for Pattern {
+    fn from(text: &str) -> Self {
+        Self { text: text.to_owned(), glob: FunctionPattern::new(text).ok() }
+    }
 }
 
 impl Pattern {
-    fn new(text: &str) -> Self {
-        // Compiling panics on a glob that is too large for the regex engine.
-        let glob = Glob::new(text).ok().filter(|_| text.len() <= 4096);
-        Self { text: text.to_owned(), glob: glob.map(|glob| glob.compile_matcher()) }
-    }
-
-    fn parse(text: &str) -> Result<Self, std::convert::Infallible> {
-        Ok(Self::new(text))
-    }
-
-    fn matches(&self, name: &str) -> bool {
-        self.text == name || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
+    fn matches_symbol(&self, symbol: &[u8]) -> bool {
+        self.glob.as_ref().is_some_and(|glob| glob.matches(symbol))
     }
 
     fn matches_function(&self, function: &Function) -> bool {
-        self.matches(&function.name)
-            || self.matches(&text::from_bytes(function.symbol()))
+        self.text == function.name
             || self.text == function.key()
-            || self.matches(&short_name(&function.name))
-            || demangle::without_parameters(function.symbol()).is_some_and(|n| self.matches(&n))
+            || self.matches_symbol(short_name(&function.name).as_bytes())
+            || self.matches_symbol(function.symbol())
     }
 }
 
 impl FunctionFilter {
     pub fn new(pattern: &str) -> Self {
-        Self { patterns: vec![Pattern::new(pattern)] }
+        Self { patterns: vec![pattern.into()] }
     }
 
     /// Whether the user gave no pattern, so that every function matches.
@@ -69,9 +64,8 @@ impl FunctionFilter {
     pub fn retain(&self, program: &mut Program) {
         program.functions.retain(|function| self.matches(function));
         program.skipped.retain(|skipped| {
-            let name = demangle::demangle(skipped.symbol.as_bytes());
-            self.is_empty()
-                || self.patterns.iter().any(|p| p.matches(&skipped.symbol) || p.matches(&name))
+            let symbol = skipped.symbol.as_bytes();
+            self.is_empty() || self.patterns.iter().any(|p| p.matches_symbol(symbol))
         });
     }
 

@@ -1,5 +1,7 @@
 //! Symbols as people write them, and patterns over them.
 
+use std::fmt::{self, Write};
+
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::Error;
@@ -20,12 +22,26 @@ fn demangle_with(symbol: &[u8], options: &cpp_demangle::DemangleOptions) -> Stri
     let plain = [".llvm.", ".__uniq."]
         .iter()
         .fold(&*symbol, |name, suffix| name.split_once(suffix).map_or(name, |parts| parts.0));
-    if is_rust(plain.as_bytes()) {
-        return format!("{:#}", rustc_demangle::demangle(plain));
+    let mut name = BoundedName::default();
+    let written = if is_rust(plain.as_bytes()) {
+        write!(name, "{:#}", rustc_demangle::demangle(plain)).is_ok()
+    } else {
+        // Without the prefix check, the C function `f` would be read as the type `float`.
+        plain.starts_with("_Z")
+            && cpp_demangle::Symbol::new(plain)
+                .is_ok_and(|parsed| parsed.structured_demangle(&mut name, options).is_ok())
+    };
+    if written { name.0 } else { plain.into() }
+}
+
+/// A short symbol can expand exponentially, so one whose name outgrows this stays mangled.
+#[derive(Default)]
+struct BoundedName(String);
+
+impl Write for BoundedName {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if self.0.len() + text.len() > 1 << 16 { Err(fmt::Error) } else { self.0.write_str(text) }
     }
-    // Without the prefix check, the C function `f` would be read as the type `float`.
-    let parsed = plain.starts_with("_Z").then(|| cpp_demangle::Symbol::new(plain).ok()).flatten();
-    parsed.and_then(|parsed| parsed.demangle(options).ok()).unwrap_or_else(|| plain.into())
 }
 
 /// Whether rustc made this symbol. Its older mangling is C++'s with a hash at the end.
@@ -68,6 +84,16 @@ mod tests {
         assert_eq!(demangle(b"_Z5scorePii"), "score(int*, int)");
         assert_eq!(demangle(b"_ZL4stepi.__uniq.123.llvm.45"), "step(int)");
         assert_eq!(demangle(b"_ZN4demo4main17h0123456789abcdefE"), "demo::main");
+    }
+
+    #[test]
+    fn a_name_that_doubles_at_each_step_stays_mangled() {
+        let digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars();
+        let pairs: String = digits.map(|last| format!("S_IS{last}_S{last}_E")).collect();
+        let symbol = format!("_Z1f1pIiiE{pairs}");
+        assert_eq!(demangle(symbol.as_bytes()), symbol);
+        let one_step = demangle(b"_Z1f1pIiiES_IS0_S0_E");
+        assert_eq!(one_step, "f(p<int, int>, p<p<int, int>, p<int, int> >)");
     }
 
     #[test]

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use pathprof_format::profile::{Build, Loss, Profile};
+use pathprof_options::names::demangle;
 
 use super::latest::older_builds;
-use crate::demangle::demangle;
 use crate::model::{Function, Incomplete, Program, SkippedFunction};
 use crate::text;
 

@@ -1,0 +1,7 @@
+//! Tests of reading, writing and summing, on files that are built here byte by byte.
+
+mod fixtures;
+mod legacy;
+mod live;
+mod maps;
+mod merging;
