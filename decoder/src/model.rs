@@ -54,10 +54,12 @@ impl Function {
 
     /// Each path that ran, in the order of their numbers.
     pub fn decoded_paths(&self) -> impl Iterator<Item = (u64, Path, &Tally)> {
-        self.paths.iter().map(|(&number, tally)| {
-            let path = self.map().numbering.decode(number).expect("the reader checks each number");
-            (number, path, tally)
-        })
+        self.paths.iter().map(|(&number, tally)| (number, self.decode(number), tally))
+    }
+
+    /// The path of one of the numbers in [`Self::paths`].
+    pub fn decode(&self, number: u64) -> Path {
+        self.map().numbering.decode(number).expect("the reader checks each number")
     }
 }
 

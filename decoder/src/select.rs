@@ -3,8 +3,8 @@
 use pathprof_options::names::FunctionPattern;
 
 use crate::model::{Function, Program};
-use crate::short_name::short_name;
 use crate::output;
+use crate::short_name::short_name;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct FunctionFilter {

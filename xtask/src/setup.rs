@@ -18,6 +18,7 @@ const TEST: &[&str] = &[
     "coz-profiler",
     "csmith",
     "git",
+    "golang-go",
     "graphviz",
     "lcov",
     "libcsmith-dev",

@@ -25,7 +25,9 @@ pub mod cc;
 pub mod completions;
 pub mod cxx;
 pub mod decode;
+pub mod diff;
 pub mod doctor;
+pub mod export;
 pub mod flags;
 pub mod manual;
 pub mod merge;
@@ -43,8 +45,10 @@ commands! {
     Run => run,
     Report => report,
     Decode => decode,
+    Diff => diff,
     Merge => merge,
     Wpp => wpp,
+    Export => export,
     Doctor => doctor,
     Completions => completions,
     Manual => manual,

@@ -53,8 +53,7 @@ fn write_function(out: &mut dyn Write, function: &Function) -> io::Result<()> {
     let mut hottest_first: Vec<_> = function.paths.iter().collect();
     hottest_first.sort_by_key(|(_, tally)| Reverse(tally.count));
     for (&number, tally) in hottest_first {
-        let path = function.map().numbering.decode(number).expect("the reader checks each number");
-        write_path(out, &names, number, &path, tally)?;
+        write_path(out, &names, number, &function.decode(number), tally)?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ mod place;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
-use pathprof_format::map::{Block, Bytes, Terminator};
+use pathprof_format::map::{Block, Terminator};
 use pathprof_paths::{EndKind, Path, StartKind};
 
 use crate::flow;
@@ -39,28 +39,6 @@ pub struct Decision {
     pub outcome: String,
     /// Whether it took the back edge that ends the path.
     pub loops: bool,
-}
-
-/// A position that survives edits outside its function: symbol, line within it, and column.
-type Position = Vec<(Bytes, i64, u32)>;
-
-/// Equal for paths of two builds that take the same decisions in the source.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Signature(StartKind, Position, Vec<(Position, Position)>, EndKind, Position);
-
-impl Route {
-    pub fn signature(&self) -> Signature {
-        let position = |place: &Place| -> Position {
-            let within = |frame: &Frame| {
-                let offset = i64::from(frame.line) - i64::from(frame.origin.function_line);
-                (frame.origin.symbol.clone(), offset, frame.column)
-            };
-            place.frames.iter().map(within).collect()
-        };
-        let decisions = self.decisions.iter().map(|made| (position(&made.at), position(&made.to)));
-        let (start, end) = (position(&self.start), position(&self.end));
-        Signature(self.start_kind, start, decisions.collect(), self.end_kind, end)
-    }
 }
 
 /// Finds the routes of one function's paths.

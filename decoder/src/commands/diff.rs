@@ -1,0 +1,103 @@
+//! `pathprof diff`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::diff::view::{Artists, View};
+use crate::diff::{self, Diff};
+use crate::load::{self, Inputs};
+use crate::model::Program;
+use crate::select::FunctionFilter;
+use crate::source::{SourceArgs, Sources};
+use crate::weight::Weight;
+use crate::{output, progress, text};
+
+/// Show the paths that appeared, vanished or changed share between two inputs or two builds
+#[derive(clap::Args)]
+pub struct Args {
+    /// The profile to compare from
+    old: PathBuf,
+    /// The profile to compare to
+    new: PathBuf,
+    #[command(flatten)]
+    functions: FunctionFilter,
+    /// What shares are of: cost, count, or a sampled event such as time
+    #[arg(long, value_name = "WEIGHT", default_value = "cost", alias = "weight")]
+    sort: Weight,
+    /// The least move of a share, in percentage points, that is a change
+    /// [default: 0.1, or 0 with --function]
+    #[arg(long, value_name = "POINTS", value_parser = parse_points)]
+    threshold: Option<f64>,
+    /// How many paths of each kind to list [default: 10 in text, 100 in HTML, all in JSON]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// How many of the largest changes to draw on their source [default: 1 in text, 10 in HTML]
+    #[arg(long, value_name = "N")]
+    draw: Option<usize>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    options: load::Options,
+    #[command(flatten)]
+    sources: SourceArgs,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Html,
+}
+
+fn parse_points(text: &str) -> Result<f64, &'static str> {
+    let points = text.parse().ok().filter(|points| (0.0..=100.0).contains(points));
+    points.ok_or("expected a number from 0 to 100")
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (old, new) = (args.load(&args.old)?, args.load(&args.new)?);
+    args.functions.warn_of_unmatched(&[&old, &new]);
+    let points = args.threshold.unwrap_or(if args.functions.is_empty() { 0.1 } else { 0.0 });
+    let spinner = progress::spinner("Matching paths");
+    let diff = Diff::of([&old, &new], &args.functions, &args.sort, points / 100.0);
+    drop(spinner);
+
+    let names = [&args.old, &args.new]
+        .map(|path| text::from_bytes(path.as_os_str().as_encoded_bytes()).into_owned());
+    let sources = Sources::new(&args.sources);
+    let view = |top, drawn| {
+        let (top, drawn) = (args.top.unwrap_or(top), args.draw.unwrap_or(drawn));
+        View::of(&diff, &names, Artists::new(&sources), top, drawn)
+    };
+    let file = args.output.as_deref();
+    match args.format {
+        Format::Text => output::write_styled(file, |out| {
+            Ok(diff::terminal::write(out, &view(10, 1), text::terminal_columns())?)
+        })?,
+        Format::Html => output::write(file, |out| {
+            let page = diff::html::render(&view(100, 10), &names.join(" → "));
+            Ok(out.write_all(page.as_bytes())?)
+        })?,
+        Format::Json => output::write(file, |out| {
+            let top = args.top.unwrap_or(usize::MAX);
+            diff::json::write(out, &diff, &names, Artists::new(&sources), top)
+        })?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn load(&self, path: &std::path::Path) -> Result<Program> {
+        let inputs = Inputs { files: vec![path.into()], options: self.options.clone() };
+        load::refuse_to_replace(self.output.as_deref(), &inputs)?;
+        let program = inputs.load()?;
+        self.sort.check(&program).with_context(|| text::escape_path(path))?;
+        Ok(program)
+    }
+}

@@ -1,0 +1,203 @@
+//! Compares two profiles path by path. `docs/diff.md` says how paths are matched.
+
+mod align;
+pub mod html;
+pub mod json;
+mod pair;
+mod signature;
+pub mod terminal;
+pub mod view;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::model::{Function, Program};
+use crate::sampling::Sampling;
+use crate::select::FunctionFilter;
+use crate::weight::Weight;
+
+/// Something known of both profiles: the old one's, then the new one's.
+pub type Both<T> = [T; 2];
+
+pub struct Diff<'a> {
+    pub weight: &'a Weight,
+    pub totals: Both<Totals<'a>>,
+    /// Every path that ran in either profile, the largest change of share first.
+    pub rows: Vec<Row<'a>>,
+}
+
+pub struct Totals<'a> {
+    pub program: &'a Program,
+    pub paths: u64,
+    pub count: u128,
+    pub cost: u128,
+    sampling: Option<Sampling>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Changed,
+    /// The old build has this path, but it did not run there.
+    Appeared,
+    Vanished,
+    /// The other build has no such path, or it cannot be told whether it has.
+    Unmatched,
+    Unchanged,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mismatch {
+    NoSuchFunction,
+    NoSuchRoute,
+    NoDebugInfo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum MatchedBy {
+    Number,
+    Decisions,
+}
+
+pub struct Row<'a> {
+    pub status: Status,
+    pub matching: Result<MatchedBy, Mismatch>,
+    pub sides: Both<Side<'a>>,
+}
+
+/// What one profile says of a row.
+#[derive(Default)]
+pub struct Side<'a> {
+    /// By function and number, the most run first. The optimiser can copy one route many times.
+    pub paths: Vec<(&'a Function, u64)>,
+    pub count: u128,
+    pub samples: BTreeMap<&'a str, u64>,
+    pub cost: u128,
+    /// Of the whole program's weight.
+    pub share: f64,
+    /// Half the width of the share's 95% interval, if it comes from samples.
+    pub error: Option<f64>,
+}
+
+/// Paths that stand for the same route, and how that is known.
+struct Match<'a> {
+    matching: Result<MatchedBy, Mismatch>,
+    paths: Both<Vec<(&'a Function, u64)>>,
+}
+
+impl<'a> Diff<'a> {
+    /// A share has changed if it moved by at least `threshold`, which is itself a share of 1.
+    pub fn of(
+        programs: Both<&'a Program>,
+        filter: &FunctionFilter,
+        weight: &'a Weight,
+        threshold: f64,
+    ) -> Self {
+        let totals = programs.map(|program| Totals::of(program, weight));
+        let mut rows = Vec::new();
+        for functions in pair::namesakes(programs) {
+            if !functions.iter().flatten().any(|function| filter.matches(function)) {
+                continue;
+            }
+            for Match { matching, paths: [old, new] } in pair::paths(&functions) {
+                let sides = [totals[0].side(old, weight), totals[1].side(new, weight)];
+                rows.push(Row { status: status(matching, &sides, threshold), matching, sides });
+            }
+        }
+        rows.sort_by(|a, b| b.change().abs().total_cmp(&a.change().abs()));
+        Self { weight, totals, rows }
+    }
+
+    pub fn rows_that(&self, status: Status) -> impl Iterator<Item = &Row<'a>> {
+        self.rows.iter().filter(move |row| row.status == status)
+    }
+
+    /// How many rows have each status that occurs.
+    pub fn summary(&self) -> BTreeMap<Status, u64> {
+        let mut summary = BTreeMap::new();
+        self.rows.iter().for_each(|row| *summary.entry(row.status).or_default() += 1);
+        summary
+    }
+
+    /// The share of each profile that could not be matched.
+    pub fn unmatched_shares(&self) -> Both<f64> {
+        let rows = || self.rows_that(Status::Unmatched);
+        [0, 1].map(|side| rows().fold(0.0, |sum, row| sum + row.sides[side].share))
+    }
+}
+
+fn status(
+    matching: Result<MatchedBy, Mismatch>,
+    [old, new]: &Both<Side>,
+    threshold: f64,
+) -> Status {
+    let moved = (new.share - old.share).abs();
+    let noise = old.error.unwrap_or(0.0).hypot(new.error.unwrap_or(0.0));
+    match matching {
+        Err(_) => Status::Unmatched,
+        Ok(_) if old.paths.is_empty() => Status::Appeared,
+        Ok(_) if new.paths.is_empty() => Status::Vanished,
+        // Equal shares of different totals can differ in their last bits.
+        Ok(_) if moved >= threshold && moved > noise + 4.0 * f64::EPSILON => Status::Changed,
+        Ok(_) => Status::Unchanged,
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn change(&self) -> f64 {
+        self.sides[1].share - self.sides[0].share
+    }
+
+    /// The path that stands for the row: the new build's, if it ran there.
+    pub fn example(&self) -> (&'a Function, u64) {
+        let [old, new] = &self.sides;
+        *new.paths.first().or(old.paths.first()).expect("a row has a path that ran")
+    }
+}
+
+impl<'a> Totals<'a> {
+    fn of(program: &'a Program, weight: &Weight) -> Self {
+        let sampling = weight.event().and_then(|event| Sampling::of(program, event));
+        let mut totals = Self { program, paths: 0, count: 0, cost: 0, sampling };
+        for function in &program.functions {
+            totals.paths += function.paths.len() as u64;
+            totals.count += function.runs();
+            totals.cost += function.paths.keys().map(|&path| cost(function, path)).sum::<u128>();
+        }
+        totals
+    }
+
+    fn side(&self, mut paths: Vec<(&'a Function, u64)>, weight: &Weight) -> Side<'a> {
+        paths.sort_by_key(|(function, path)| std::cmp::Reverse(function.paths[path].count));
+        let mut side = Side::default();
+        for &(function, path) in &paths {
+            let tally = &function.paths[&path];
+            for (event, &samples) in &tally.samples {
+                let sum = side.samples.entry(event).or_default();
+                *sum = sum.saturating_add(samples);
+            }
+            side.count += u128::from(tally.count);
+            side.cost += cost(function, path);
+        }
+        let ratio = |part: u128, whole: u128| part as f64 / whole.max(1) as f64;
+        side.share = match (weight, &self.sampling) {
+            (Weight::Event(event), Some(sampling)) => {
+                let samples = side.samples.get(event.as_str()).copied().unwrap_or(0);
+                side.error = Some(sampling.error(samples));
+                sampling.share(samples)
+            }
+            (Weight::Count, _) => ratio(side.count, self.count),
+            _ => ratio(side.cost, self.cost),
+        };
+        Side { paths, ..side }
+    }
+}
+
+fn cost(function: &Function, path: u64) -> u128 {
+    let blocks = function.decode(path).blocks.into_iter();
+    let instructions = blocks.map(|block| function.map().blocks[block as usize].instructions);
+    instructions.map(u128::from).sum::<u128>() * u128::from(function.paths[&path].count)
+}

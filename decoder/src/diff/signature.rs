@@ -1,0 +1,255 @@
+//! Names a path by its decisions in the source, in terms that two builds share.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use pathprof_format::map::{ScopeId, Terminator};
+use pathprof_options::names::demangle;
+use pathprof_paths::{EndKind, Input, Path, StartKind};
+
+use super::Both;
+use super::align::{Alignment, Line, Outline};
+use super::pair::Copies;
+use crate::flow;
+use crate::model::Function;
+use crate::route::{Decision, Frame, Library, Place, Router};
+
+/// A place in the source. Equal places of the two builds have equal sites.
+type Site = usize;
+
+/// A way out of a decision, named so that adding code to it does not rename it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Way {
+    /// By where it leads, in the order of the source.
+    Nth(usize),
+    /// By the lowest of its values.
+    Case(i64),
+    Default,
+}
+
+type Step = (Site, Way);
+type Start = (StartKind, Option<Site>);
+type End = (EndKind, Option<Site>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Signature {
+    start: Start,
+    steps: Vec<Step>,
+    end: End,
+}
+
+/// One compiled function's acyclic graph, labelled with steps.
+#[derive(Default)]
+pub(super) struct Graph {
+    /// By source and target block. An edge that decides nothing has none.
+    steps: HashMap<(u32, u32), Step>,
+    starts: HashMap<(StartKind, u32), Start>,
+    ends: HashMap<(EndKind, u32, Option<u32>), End>,
+    first_nodes: HashMap<Start, Vec<u32>>,
+    next_nodes: HashMap<(u32, Option<Step>), Vec<u32>>,
+    /// Each node where a path can end, with the step that ends it.
+    last_nodes: HashSet<(u32, Option<Step>, End)>,
+}
+
+impl Graph {
+    pub fn signature(&self, path: &Path) -> Signature {
+        let (first, last) = (path.blocks[0], path.blocks[path.blocks.len() - 1]);
+        Signature {
+            start: self.starts[&(path.start, first)],
+            steps: flow::edges(path).filter_map(|edge| self.steps.get(&edge).copied()).collect(),
+            end: self.ends[&(path.end, last, path.next_block)],
+        }
+    }
+
+    /// Whether any possible path has this signature.
+    pub fn has(&self, signature: &Signature) -> bool {
+        let first = self.first_nodes.get(&signature.start).into_iter().flatten();
+        let mut pending: Vec<(u32, usize)> = first.map(|&node| (node, 0)).collect();
+        let mut seen = HashSet::new();
+        while let Some((node, taken)) = pending.pop() {
+            let rest = &signature.steps[taken..];
+            let step = rest.first().copied();
+            if rest.len() <= 1 && self.last_nodes.contains(&(node, step, signature.end)) {
+                return true;
+            }
+            for (by, taken) in [(None, taken)].into_iter().chain(step.map(|_| (step, taken + 1))) {
+                let next = self.next_nodes.get(&(node, by)).into_iter().flatten();
+                pending.extend(next.map(|&next| (next, taken)).filter(|&state| seen.insert(state)));
+            }
+        }
+        false
+    }
+}
+
+/// The graph of each copy, in the same order.
+pub(super) fn graphs(copies: &Copies) -> Both<Vec<Graph>> {
+    let mut builds =
+        copies.each_ref().map(|side| Vec::from_iter(side.iter().map(|f| Compiled::of(f))));
+    let outlines = builds.each_mut().map(|copies| {
+        let mut outlines = HashMap::new();
+        copies.iter_mut().for_each(|copy| copy.add_to(&mut outlines));
+        outlines
+    });
+    let alignments = (outlines[0].iter())
+        .filter_map(|(name, old)| Some((name.clone(), Alignment::of(old, outlines[1].get(name)?))))
+        .collect();
+    let mut sites = Sites { outlines, alignments, known: HashMap::new() };
+    [0, 1].map(|side| builds[side].iter().map(|copy| copy.graph(side, &mut sites)).collect())
+}
+
+/// One compiled copy of the function.
+struct Compiled<'a> {
+    router: Router<'a>,
+    /// The ways out of each block that decides.
+    decisions: Vec<Vec<Decision>>,
+    /// What each inlined function is called in both builds. The function itself has no name here.
+    names: HashMap<ScopeId, String>,
+}
+
+impl<'a> Compiled<'a> {
+    fn of(function: &'a Function) -> Self {
+        let router = Router::new(function, Library::Shown);
+        let ways_out = |block: u32| {
+            let mut targets = router.block(block).terminator.targets();
+            let mut seen = HashSet::new();
+            targets.retain(|&target| seen.insert(target));
+            Vec::from_iter(targets.into_iter().filter_map(|to| router.decision(block, to)))
+        };
+        let blocks = 0..function.map().blocks.len() as u32;
+        let decisions = blocks.map(ways_out).filter(|ways| !ways.is_empty()).collect();
+        let names = function.map().scope.map(|own| (own, String::new())).into_iter().collect();
+        Self { router, decisions, names }
+    }
+
+    fn add_to(&mut self, outlines: &mut HashMap<String, Outline>) {
+        let function = self.router.function;
+        let module = &*function.module;
+        let mut note = |scope: ScopeId, line: u32, note: &dyn Fn(&mut Line)| {
+            let name =
+                self.names.entry(scope).or_insert_with(|| demangle(&module[module[scope].symbol]));
+            if !outlines.contains_key(name) {
+                let checksum = module[module[scope].file].checksum.clone();
+                let declared_at = module[scope].function_line;
+                outlines.insert(
+                    name.clone(),
+                    Outline { checksum, declared_at, lines: BTreeMap::new() },
+                );
+            }
+            note(outlines.get_mut(name).expect("added above").lines.entry(line).or_default());
+        };
+        for block in &function.map().blocks {
+            for at in block.locations.iter().flat_map(|&id| module.inline_stack(id)) {
+                note(at.scope, at.line, &|line| line.columns.extend([at.column]));
+            }
+            for (callee, id) in block.calls.iter().filter_map(|call| call.callee.zip(call.location))
+            {
+                let callee = || [demangle(&module[callee])];
+                note(module[id].scope, module[id].line, &|line| line.callees.extend(callee()));
+            }
+        }
+        for frame in self.decisions.iter().flat_map(|ways| &ways[0].at.frames) {
+            note(frame.origin.scope, frame.line, &|line| {
+                line.deciding_columns.extend([frame.column])
+            });
+        }
+    }
+
+    fn graph(&self, side: usize, sites: &mut Sites) -> Graph {
+        let mut site = |place: &Place, exact| sites.site(side, self, place, exact);
+        let mut graph = Graph::default();
+        for ways in &self.decisions {
+            let at = site(&ways[0].at, true);
+            for (decision, way) in self.name_ways(ways) {
+                graph.steps.insert((decision.block, decision.target), (at, way));
+            }
+        }
+
+        // The route of a path of one block gives the places where paths start and end there.
+        let alone = |block, start, end, next_block| {
+            self.router.route(&Path { start, blocks: vec![block], end, next_block })
+        };
+        let numbering = &self.router.function.map().numbering;
+        let block_of = |node: u32| numbering.nodes()[node as usize].block;
+        for (node, stored) in (0..).zip(numbering.nodes()) {
+            for input in &stored.inputs {
+                match *input {
+                    Input::Start(kind) => {
+                        let place = alone(stored.block, kind, EndKind::Return, None).start;
+                        let start = (kind, (kind != StartKind::Entry).then(|| site(&place, false)));
+                        graph.starts.insert((kind, stored.block), start);
+                        graph.first_nodes.entry(start).or_default().push(node);
+                    }
+                    Input::Node(from) => {
+                        let step = graph.steps.get(&(block_of(from), stored.block)).copied();
+                        graph.next_nodes.entry((from, step)).or_default().push(node);
+                    }
+                }
+            }
+        }
+        for stored in numbering.ends() {
+            let (kind, block, next) = (stored.kind, block_of(stored.node), stored.next_block);
+            let place = alone(block, StartKind::Entry, kind, next).end;
+            let end = (kind, (kind != EndKind::Return).then(|| site(&place, false)));
+            let step = next.and_then(|next| graph.steps.get(&(block, next)).copied());
+            graph.ends.insert((kind, block, next), end);
+            graph.last_nodes.insert((stored.node, step, end));
+        }
+        graph
+    }
+
+    fn name_ways<'d>(&self, ways: &'d [Decision]) -> Vec<(&'d Decision, Way)> {
+        if let Terminator::Switch { default, cases, .. } =
+            &self.router.block(ways[0].block).terminator
+        {
+            let mut names = HashMap::new();
+            for &(value, target) in cases {
+                let name = names.entry(target).or_insert(Way::Case(value));
+                *name = Way::Case(value).min(*name);
+            }
+            names.insert(*default, Way::Default);
+            return ways.iter().map(|way| (way, names[&way.target])).collect();
+        }
+        // The IR's own order is no guide, since the optimiser inverts conditions.
+        let mut ways: Vec<_> = ways.iter().collect();
+        ways.sort_by_cached_key(|way| {
+            Vec::from_iter(way.to.frames.iter().map(|frame| (frame.line, frame.column)))
+        });
+        ways.into_iter().enumerate().map(|(nth, way)| (way, Way::Nth(nth))).collect()
+    }
+}
+
+/// A function, its line in the new build or else its old line negated, and a place in that line.
+type SharedFrame = (String, i64, u32);
+
+struct Sites {
+    outlines: Both<HashMap<String, Outline>>,
+    alignments: HashMap<String, Alignment>,
+    known: HashMap<Vec<SharedFrame>, Site>,
+}
+
+impl Sites {
+    /// Unless it is to be `exact`, every place on one line has the same site.
+    fn site(&mut self, side: usize, copy: &Compiled, place: &Place, exact: bool) -> Site {
+        let shared = |frame: &Frame| {
+            let name = copy.names.get(&frame.origin.scope).cloned().unwrap_or_default();
+            let (line, column) = self.position(side, &name, frame);
+            (name, line, if exact { column } else { 0 })
+        };
+        let (frames, next) = (place.frames.iter().map(shared).collect(), self.known.len());
+        *self.known.entry(frames).or_insert(next)
+    }
+
+    fn position(&self, side: usize, name: &str, frame: &Frame) -> (i64, u32) {
+        let Some(Alignment::Moved(moved)) = self.alignments.get(name) else {
+            return (frame.line.into(), frame.column);
+        };
+        let line = match (side, moved.get(&frame.line)) {
+            (0, Some(&new)) => new.into(),
+            (0, None) => -i64::from(frame.line),
+            _ => frame.line.into(),
+        };
+        // An edit shifts columns, but seldom reorders the conditions on a line.
+        let known = self.outlines[side][name].lines.get(&frame.line);
+        let earlier = known.map_or(0, |line| line.deciding_columns.range(..frame.column).count());
+        (line, earlier as u32)
+    }
+}

@@ -1,0 +1,180 @@
+//! A comparison in words and figures, which the terminal and the HTML page only lay out.
+
+use std::collections::HashMap;
+
+use super::{Both, Diff, Mismatch, Row, Side, Status};
+use crate::drawing::{self, Artist, Drawing};
+use crate::model::Function;
+use crate::short_name::short_name;
+use crate::source::Sources;
+use crate::text::{counted, percent, thousands};
+use crate::weight::Weight;
+
+pub const SIDES: Both<&str> = ["old", "new"];
+pub const FIGURES: [&str; 5] = ["points", "old share", "new share", "old runs", "new runs"];
+
+/// None of its text is escaped yet.
+pub struct View {
+    /// One line about each profile.
+    pub profiles: Both<String>,
+    pub summary: String,
+    pub warnings: Vec<String>,
+    pub sections: Vec<Section>,
+    /// The paths whose share moved most, each under its heading.
+    pub drawings: Vec<(String, Drawing)>,
+}
+
+pub struct Section {
+    pub title: String,
+    pub lines: Vec<Line>,
+    pub left_out: Option<String>,
+}
+
+pub struct Line {
+    /// Under the headings in [`FIGURES`].
+    pub figures: [String; 5],
+    pub function: String,
+    /// Such as `#7`.
+    pub number: String,
+    pub route: String,
+}
+
+/// Makes each function's artist once.
+pub struct Artists<'a> {
+    sources: &'a Sources,
+    made: HashMap<*const Function, Artist<'a>>,
+}
+
+impl<'a> Artists<'a> {
+    pub fn new(sources: &'a Sources) -> Self {
+        Self { sources, made: HashMap::new() }
+    }
+
+    fn of(&mut self, function: &'a Function) -> &Artist<'a> {
+        let new = || Artist::new(function, self.sources, drawing::Options::default());
+        self.made.entry(function).or_insert_with(new)
+    }
+
+    /// With every decision, since one that never varies in one profile may be what changed.
+    pub fn route(&mut self, row: &Row<'a>) -> String {
+        let (function, number) = row.example();
+        self.of(function).router.route(&function.decode(number)).one_line()
+    }
+}
+
+impl View {
+    /// Lists `top` paths in each section, and draws `drawn` in all.
+    pub fn of<'a>(
+        diff: &Diff<'a>,
+        names: &Both<String>,
+        mut artists: Artists<'a>,
+        top: usize,
+        drawn: usize,
+    ) -> Self {
+        let profiles = [0, 1].map(|side| {
+            let totals = &diff.totals[side];
+            let (runs, paths) = (counted(totals.count, "run"), counted(totals.paths, "path"));
+            let cost = thousands(totals.cost);
+            format!("{}: {}, {runs} of {paths}, cost {cost}", SIDES[side], names[side])
+        });
+        let warnings = (SIDES.iter().zip(&diff.totals))
+            .flat_map(|(side, totals)| {
+                totals.program.incomplete.iter().map(move |i| format!("In {side}, {}.", i.message))
+            })
+            .collect();
+        let sections = [Status::Changed, Status::Appeared, Status::Vanished, Status::Unmatched]
+            .into_iter()
+            .filter_map(|status| section(diff, status, top, &mut artists))
+            .collect();
+        let moved = diff.rows.iter().filter(|row| row.status != Status::Unchanged);
+        let drawings = moved.take(drawn).map(|row| draw(row, &mut artists)).collect();
+        Self { profiles, summary: summary(diff), warnings, sections, drawings }
+    }
+}
+
+fn summary(diff: &Diff) -> String {
+    let summary = diff.summary();
+    let rows = |status| summary.get(&status).copied().unwrap_or(0);
+    let shares = match diff.weight {
+        Weight::Cost => "cost (runs × instructions), which is not time".to_owned(),
+        Weight::Count => "runs".to_owned(),
+        Weight::Event(event) => format!("samples of {event}"),
+    };
+    let unchanged = counted(rows(Status::Unchanged), "path");
+    let found = if summary.keys().all(|&status| status == Status::Unchanged) {
+        format!("No path appeared, vanished or changed share, among {unchanged}")
+    } else {
+        let [appeared, vanished, unmatched, unchanged] =
+            [Status::Appeared, Status::Vanished, Status::Unmatched, Status::Unchanged]
+                .map(|status| thousands(rows(status)));
+        format!(
+            "{} changed share, {appeared} appeared, {vanished} vanished, {unmatched} could not be \
+             matched and {unchanged} stayed much the same",
+            counted(rows(Status::Changed), "path")
+        )
+    };
+    format!("{found}. Shares are of the whole program's {shares}.")
+}
+
+fn section<'a>(
+    diff: &Diff<'a>,
+    status: Status,
+    top: usize,
+    artists: &mut Artists<'a>,
+) -> Option<Section> {
+    let rows: Vec<_> = diff.rows_that(status).collect();
+    let title = match status {
+        Status::Changed => "Changed share".to_owned(),
+        Status::Appeared => "Appeared".to_owned(),
+        Status::Vanished => "Vanished".to_owned(),
+        Status::Unmatched | Status::Unchanged => {
+            let [old, new] = diff.unmatched_shares().map(percent);
+            format!("Could not be matched: {old} of old and {new} of new")
+        }
+    };
+    let (shown, rest) = rows.split_at(top.min(rows.len()));
+    let left_out = rest.first().map(|largest| {
+        let (more, points) = (counted(rest.len() as u64, "more path"), points(largest.change()));
+        format!("{more}, of which the largest change is {points}; --top lists more")
+    });
+    let lines = shown.iter().map(|row| line(row, artists)).collect();
+    (!rows.is_empty()).then_some(Section { title, lines, left_out })
+}
+
+fn line<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> Line {
+    let or_dash = |side: &Side, text| if side.paths.is_empty() { "-".to_owned() } else { text };
+    let [old_share, new_share] = row.sides.each_ref().map(|side| or_dash(side, share(side)));
+    let [old_runs, new_runs] =
+        row.sides.each_ref().map(|side| or_dash(side, thousands(side.count)));
+    let (function, number) = row.example();
+    let route = artists.route(row);
+    let other = SIDES[usize::from(row.sides[1].paths.is_empty())];
+    Line {
+        figures: [points(row.change()), old_share, new_share, old_runs, new_runs],
+        function: short_name(&function.name),
+        number: format!("#{number}"),
+        route: match row.matching {
+            Ok(_) => route,
+            Err(Mismatch::NoSuchFunction) => format!("(function not in {other}) {route}"),
+            Err(Mismatch::NoSuchRoute) => format!("(route not in {other}) {route}"),
+            Err(Mismatch::NoDebugInfo) => format!("(rebuilt, and matching needs -g) {route}"),
+        },
+    }
+}
+
+fn draw<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> (String, Drawing) {
+    let (function, number) = row.example();
+    let side = SIDES[usize::from(!row.sides[1].paths.is_empty())];
+    let [old, new] = row.sides.each_ref().map(share);
+    let heading = format!("{}#{number} in {side}: from {old} to {new}", short_name(&function.name));
+    (heading, artists.of(function).draw(&function.decode(number)))
+}
+
+fn share(side: &Side) -> String {
+    let error = side.error.map(|error| format!(" ±{:.1}", 100.0 * error));
+    percent(side.share) + &error.unwrap_or_default()
+}
+
+fn points(change: f64) -> String {
+    format!("{:+.2}", 100.0 * change)
+}

@@ -1,0 +1,8 @@
+//! Writes a profile in other tools' formats. `docs/export.md` says what each one holds.
+
+mod coverage;
+pub mod dot;
+pub mod folded;
+pub mod lcov;
+pub mod pprof;
+pub mod stacks;
