@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod file;
+pub mod link;
 pub mod sample;
 pub mod table;
 pub mod trace;

@@ -1,6 +1,6 @@
 //! Decides where to update the path register and where to count.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::EdgeIndex;
@@ -8,7 +8,7 @@ use petgraph::graph::EdgeIndex;
 use crate::cuts::cut_to_fit;
 use crate::dag::{Dag, WayOut};
 use crate::spanning_tree::{ValuedEdge, biases};
-use crate::{BlockId, Cfg, End, Input, Node, Numbering, Role, StartKind};
+use crate::{BlockId, Cfg, Edge, End, Input, Node, Numbering, Role, StartKind};
 
 /// Arithmetic on the register wraps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,12 +18,14 @@ pub enum Update {
     Add(u64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     /// Where paths end in a block that has an exit.
     Exit(BlockId),
     /// Before the edge's update.
     Edge(BlockId, BlockId),
+    /// At the top of a block, for every edge into it but those in [`Plan::bypasses`].
+    Arrival(BlockId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,8 @@ pub struct Plan {
     /// The register after control has come back into a block that returns twice.
     pub on_second_return: BTreeMap<BlockId, u64>,
     pub sites: Vec<Site>,
+    /// Edges into inert blocks that bring no path, or one that has been counted already.
+    pub bypasses: BTreeSet<(BlockId, BlockId)>,
 }
 
 impl Plan {
@@ -74,13 +78,15 @@ impl Plan {
     }
 }
 
+/// Whether a path that reaches this block is as good as past it.
+fn is_passive(cfg: &Cfg, dag: &Dag, block: BlockId) -> bool {
+    dag[block].ways_out.len() == 1 && cfg.block(block).is_inert && !cfg.block(block).is_dead_end
+}
+
 /// For each edge, whether the paths through it are counted on it or before it.
 fn early_edges(cfg: &Cfg, dag: &Dag, prefixes: &[u64], limit: u64) -> Vec<bool> {
     let mut is_early = vec![false; cfg.graph.edge_count()];
-    let is_passive = |block: BlockId| {
-        let facts = cfg.block(block);
-        dag[block].ways_out.len() == 1 && facts.is_inert && !facts.is_dead_end
-    };
+    let is_passive = |block| is_passive(cfg, dag, block);
     for &block in dag.order.iter().rev() {
         let counts_here = match dag[block].ways_out[..] {
             [WayOut::Forward(edge, _)] => is_early[edge.index()],
@@ -226,6 +232,15 @@ impl Planner {
         }
     }
 
+    fn bypasses(&self, to: BlockId) -> impl Iterator<Item = (BlockId, BlockId)> {
+        let is_passive = is_passive(&self.cfg, &self.dag, to);
+        let edges = if is_passive { self.cfg.edges(to, Incoming) } else { Vec::new() };
+        let is_idle = |edge: &Edge| edge.role == Role::Unused && !edge.is_unsplittable;
+        edges.into_iter().filter_map(move |(edge, from)| {
+            (self.is_early[edge.index()] || is_idle(&self.cfg.graph[edge])).then_some((from, to))
+        })
+    }
+
     fn sites(&self) -> Vec<Site> {
         let mut sites = Vec::new();
         // For a block with one way out, the number of the first path through it.
@@ -251,6 +266,8 @@ impl Planner {
                 let paths = self.values.uncounted[block.index()];
                 if paths > 0 {
                     let number = self.number(block, first_path);
+                    let is_bypassed = self.bypasses(block).next().is_some();
+                    let place = if is_bypassed { Place::Arrival(block) } else { place };
                     sites.push(Site { place, number, first_path, paths, weight });
                 }
             }
@@ -275,7 +292,8 @@ impl Planner {
         let entry = BlockId::new(0);
         let on_entry = self.has_register(entry).then(|| self.start_value(entry, StartKind::Entry));
         let sites = self.sites();
+        let bypasses = self.dag.order.iter().flat_map(|&block| self.bypasses(block)).collect();
         let numbering = self.values.numbering;
-        Plan { numbering, register_blocks, on_entry, updates, on_second_return, sites }
+        Plan { numbering, register_blocks, on_entry, updates, on_second_return, sites, bypasses }
     }
 }

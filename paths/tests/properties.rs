@@ -83,18 +83,15 @@ fn enumerate(graph: &Graph) -> BTreeSet<(Vec<u32>, bool, Option<u32>)> {
 
 /// Runs the plan along a walk, and returns the counted paths.
 fn execute(plan: &Plan, walk: &[usize], returns: bool) -> Vec<Path> {
-    let places = plan.sites.iter().map(|site| match site.place {
-        Place::Exit(block) => ((block, None), site),
-        Place::Edge(from, to) => ((from, Some(to)), site),
-    });
-    let sites: BTreeMap<_, _> = places.collect();
+    let sites: BTreeMap<_, _> = plan.sites.iter().map(|site| (site.place, site)).collect();
     let mut register = plan.on_entry;
     let mut counted = Vec::new();
     for step in 0..walk.len() - usize::from(!returns) {
         let (from, to) = (BlockId::new(walk[step]), walk.get(step + 1).map(|&b| BlockId::new(b)));
-        // Early counts are ahead of the walk, and their blocks must not count again.
-        let ahead = counted.iter().map(|path: &Path| path.blocks.len()).sum::<usize>() > step;
-        if let Some(site) = sites.get(&(from, to)).filter(|_| !ahead) {
+        let arrives = step > 0 && !plan.bypasses.contains(&(BlockId::new(walk[step - 1]), from));
+        let leaving = to.map_or(Place::Exit(from), |to| Place::Edge(from, to));
+        let places = arrives.then_some(Place::Arrival(from)).into_iter().chain([leaving]);
+        for site in places.filter_map(|place| sites.get(&place)) {
             let number = match site.number {
                 Number::Known(number) => number,
                 Number::RegisterPlus(value) => register.unwrap().wrapping_add(value),

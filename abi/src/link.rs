@@ -1,0 +1,57 @@
+//! What instrumented code and the runtime expect of each other when they are linked.
+
+use core::sync::atomic::AtomicU64;
+
+/// Makes a name available to `concat!`, which takes no constants.
+#[macro_export]
+macro_rules! symbol {
+    // Every instrumented module refers to it, so its name is the linker's error message. The
+    // number changes with this file, so that a stale object does not link.
+    (attach) => {
+        "__pathprof_add_libpathprof_rt_a_to_the_link_v1"
+    };
+    (count_missed) => {
+        "__pathprof_count_missed"
+    };
+    (thread_table) => {
+        "__pathprof_thread_table"
+    };
+    (modules_section) => {
+        "pathprof_modules"
+    };
+}
+
+/// Calls into the runtime step over the red zone and push their arguments. They preserve every
+/// register, so the compiler can treat the caller as if it made no call.
+pub const RED_ZONE: usize = 128;
+
+/// One thread's view of one module.
+///
+/// A module built for an executable keeps it in a thread-local variable. A library may have only
+/// one such word, so its modules find theirs at [`Module::unattached`] plus the thread-local
+/// `symbol!(thread_table)`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Attachment {
+    /// Never null: it starts as a spare slab that nobody reads, so a stray count does no harm.
+    pub slab: *mut u64,
+    pub is_attached: u64,
+}
+
+/// Each instrumented module puts one in `symbol!(modules_section)`.
+#[repr(C)]
+pub struct Module {
+    pub unattached: Attachment,
+    pub build: u64,
+    pub map: *const u8,
+    pub map_bytes: u64,
+    pub slab_words: u64,
+    /// `symbol!(attach)`, which makes the linker take the runtime from its archive.
+    pub runtime: *const u8,
+    /// The rest starts as zero and belongs to the runtime. This is the module's record in the file.
+    pub record: AtomicU64,
+    /// The slab at which the search for a free one goes on, or 0 before the first search.
+    pub next_to_try: AtomicU64,
+    /// From the thread pointer to the module's thread-local [`Attachment`], if it has one.
+    pub attachment_offset: AtomicU64,
+}

@@ -1,0 +1,232 @@
+//! System calls, thread-local access and the entry points for x86-64.
+
+use core::arch::{asm, global_asm};
+use core::mem::offset_of;
+use core::sync::atomic::AtomicU64;
+
+use pathprof_abi::file::OverflowRecord;
+use pathprof_abi::link::RED_ZONE;
+use pathprof_abi::{symbol, table};
+
+/// # Safety
+/// The arguments must be what the system call expects.
+pub unsafe fn syscall(number: i64, arguments: [usize; 6]) -> isize {
+    let [a, b, c, d, e, f] = arguments;
+    let result;
+    // SAFETY: this is the kernel's calling convention, and the caller vouches for the rest.
+    unsafe {
+        asm!("syscall", inlateout("rax") number as isize => result, in("rdi") a, in("rsi") b,
+             in("rdx") c, in("r10") d, in("r8") e, in("r9") f, lateout("rcx") _, lateout("r11") _,
+             options(nostack));
+    }
+    result
+}
+
+pub fn trap() -> ! {
+    // SAFETY: it does not return.
+    unsafe { asm!("ud2", options(noreturn)) }
+}
+
+/// Adds in one instruction, which a signal cannot split. Only one thread writes a counter, so it
+/// needs no bus lock.
+pub fn add(counter: &AtomicU64, amount: u64) {
+    // SAFETY: the reference is a valid word that may be changed.
+    unsafe { asm!("add [{}], {}", in(reg) counter, in(reg) amount, options(nostack)) }
+}
+
+pub fn thread_pointer() -> usize {
+    let pointer;
+    // SAFETY: the ABI keeps the thread pointer's own value at fs:0.
+    unsafe { asm!("mov {}, fs:0", out(reg) pointer, options(nostack, readonly)) }
+    pointer
+}
+
+/// This thread's `symbol!(thread_table)`.
+pub fn thread_table_word() -> *mut usize {
+    let offset: usize;
+    // SAFETY: it reads a constant that the linker or loader filled in.
+    unsafe {
+        asm!(concat!("mov {}, qword ptr [rip + ", symbol!(thread_table), "@GOTTPOFF]"),
+             out(reg) offset, options(nostack, nomem));
+    }
+    thread_pointer().wrapping_add(offset) as *mut usize
+}
+
+global_asm!(
+    ".section .tbss, \"awT\", @nobits",
+    concat!(".globl ", symbol!(thread_table)),
+    concat!(".hidden ", symbol!(thread_table)),
+    concat!(".type ", symbol!(thread_table), ", @tls_object"),
+    ".p2align 3",
+    concat!(symbol!(thread_table), ": .zero 8"),
+    ".text",
+);
+
+// `pathprof_entry NAME, N` opens an entry point whose caller stepped over the red zone and pushed
+// N words. `pathprof_forward F` calls `F(&those words)`, last pushed first, keeping every register.
+// The upper halves of the vector registers need no saving, as the runtime uses only SSE2.
+global_asm!(
+    r#"
+    .macro pathprof_entry name, words
+        .globl \name
+        .hidden \name
+        .type \name, @function
+        .p2align 4
+    \name:
+        .cfi_startproc
+        .cfi_def_cfa_offset 8 + 8 * \words + {red_zone}
+        .cfi_offset rip, -(8 + 8 * \words + {red_zone})
+    .endm
+
+    .macro pathprof_push registers:vararg
+        .irp register, \registers
+            push \register
+            .cfi_adjust_cfa_offset 8
+        .endr
+    .endm
+
+    .macro pathprof_pop registers:vararg
+        .irp register, \registers
+            pop \register
+            .cfi_adjust_cfa_offset -8
+        .endr
+    .endm
+
+    .macro pathprof_forward function
+        pathprof_push rbp
+        .cfi_rel_offset rbp, 0
+        mov rbp, rsp
+        .cfi_def_cfa_register rbp
+        .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+            push \register
+        .endr
+        sub rsp, 256
+        and rsp, -16
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+            movaps [rsp + 16 * \n], xmm\n
+        .endr
+        lea rdi, [rbp + 16]
+        call \function
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+            movaps xmm\n, [rsp + 16 * \n]
+        .endr
+        lea rsp, [rbp - 72]
+        .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+            pop \register
+        .endr
+        .cfi_def_cfa_register rsp
+        pathprof_pop rbp
+        .cfi_restore rbp
+        ret
+    .endm
+    "#,
+    concat!("pathprof_entry ", symbol!(attach), ", 2"),
+    "pathprof_forward {attach}",
+    ".cfi_endproc",
+    // Finds a key that is already in the table or its overflow without saving every register.
+    // The words on the stack are an `overflow::Miss`.
+    concat!("pathprof_entry ", symbol!(count_missed), ", 4"),
+    r#"
+        pathprof_push rax, rdx
+        mov rax, [rsp + 32]
+        mov rdx, [rsp + 40]
+        .rept {probes} - 1
+            add rax, 8
+            cmp [rax], rdx
+            je 5f
+        .endr
+        pathprof_push rcx, rsi
+        mov rsi, [rsp + 64]
+        mov rsi, [rsi]
+        test rsi, rsi
+        jle 4f
+        lea rax, [rsi + {first_pair}]
+        cmp rax, [rip + {mapped_bytes}]
+        jae 4f
+        movabs rcx, {multiplier}
+        imul rcx, rdx
+        shr rcx, 32
+    2:
+        mov rax, [rip + {mapping}]
+        mov rax, [rax + rsi + {slots}]
+        dec rax
+        and rcx, rax
+        lea rax, [rcx + rcx]
+        lea rax, [rsi + 8 * rax + {first_pair} + 8]
+        cmp rax, [rip + {mapped_bytes}]
+        jae 4f
+        add rax, [rip + {mapping}]
+        cmp [rax - 8], rdx
+        je 3f
+        inc rcx
+        cmp qword ptr [rax - 8], 0
+        jne 2b
+    4:
+        .cfi_remember_state
+        pathprof_pop rsi, rcx, rdx, rax
+        pathprof_forward {count_new_path}
+        .cfi_restore_state
+    3:
+        pathprof_pop rsi, rcx
+        sub rax, [rsp + 24]
+    5:
+        add rax, [rsp + 24]
+        inc qword ptr [rax]
+        pathprof_pop rdx, rax
+        ret
+        .cfi_endproc
+    "#,
+    red_zone = const RED_ZONE,
+    probes = const table::PROBES,
+    multiplier = const crate::overflow::MULTIPLIER,
+    slots = const offset_of!(OverflowRecord, slots),
+    first_pair = const size_of::<OverflowRecord>(),
+    attach = sym crate::thread::attach,
+    count_new_path = sym crate::overflow::count_new_path,
+    mapping = sym crate::file::MAPPING,
+    mapped_bytes = sym crate::file::MAPPED_BYTES,
+);
+
+// The compiler calls these unasked. The C library's use AVX registers that are not saved, and may
+// be intercepted or instrumented. These are local symbols, so they replace nobody else's.
+global_asm!(
+    r#"
+    memmove:
+        mov rax, rdi
+        sub rax, rsi
+        cmp rax, rdx
+        jae memcpy
+    2:
+        mov al, [rsi + rdx - 1]
+        mov [rdi + rdx - 1], al
+        dec rdx
+        jnz 2b
+    memcpy:
+        mov rax, rdi
+        mov rcx, rdx
+        rep movsb
+        ret
+    memset:
+        mov r8, rdi
+        mov eax, esi
+        mov rcx, rdx
+        rep stosb
+        mov rax, r8
+        ret
+    bcmp:
+    memcmp:
+        mov rcx, rdx
+        xor eax, eax
+        repe cmpsb
+        seta al
+        sbb eax, 0
+        ret
+    strlen:
+        mov rax, -1
+    2:
+        inc rax
+        cmp byte ptr [rdi + rax], 0
+        jne 2b
+        ret
+    "#
+);

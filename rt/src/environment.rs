@@ -1,0 +1,50 @@
+//! Environment variables, as they were when this executable or library started.
+
+use core::ffi::{CStr, c_char};
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::sys;
+
+unsafe extern "C" {
+    static environ: *const *const c_char;
+}
+
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+pub fn read_settings() {
+    IS_QUIET.store(variable(b"PATHPROF_QUIET").is_some_and(|value| value != b"0"), Relaxed);
+}
+
+pub fn is_quiet() -> bool {
+    IS_QUIET.load(Relaxed)
+}
+
+/// A variable that is set and not empty. A setuid program sees none, since its caller set them.
+pub fn variable(name: &[u8]) -> Option<&'static [u8]> {
+    let value_in = |entry: &'static [u8]| entry.strip_prefix(name)?.strip_prefix(b"=");
+    // SAFETY: `getauxval` takes any key, and `environ` is a null-ended list of C strings or null.
+    let value = unsafe {
+        if libc::getauxval(libc::AT_SECURE) != 0 {
+            None
+        } else if environ.is_null() {
+            original_environment()?.split(|&byte| byte == 0).find_map(value_in)
+        } else {
+            let entries = (0..).map(|index| *environ.add(index)).take_while(|at| !at.is_null());
+            entries.map(|entry| CStr::from_ptr(entry).to_bytes()).find_map(value_in)
+        }
+    };
+    value.filter(|value| !value.is_empty())
+}
+
+/// For code that runs before the C library has set `environ`, or after `clearenv`.
+fn original_environment() -> Option<&'static [u8]> {
+    const LIMIT: usize = 2 << 20;
+    let memory = sys::map_private(LIMIT).ok()?;
+    // SAFETY: the mapping is this long, and is never unmapped.
+    let bytes = unsafe { core::slice::from_raw_parts_mut(memory, LIMIT) };
+    let file = sys::open(c"/proc/self/environ", libc::O_RDONLY).ok()?;
+    let length = file.read_at(bytes, 0);
+    file.close();
+    bytes.get(..length.ok()?)
+}

@@ -1,0 +1,131 @@
+//! Finds a place for a hashed path that has none yet.
+
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed};
+
+use pathprof_abi::file::{OVERFLOW_TAG, OverflowRecord, loss};
+use pathprof_abi::table::PROBES;
+
+use crate::lifecycle::with_state;
+use crate::records::{Records, publish};
+use crate::{arch, file, sys};
+
+/// 2^64 over the golden ratio. The entry point's search uses it in the same way as `slot_for`.
+pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+const FIRST_SLOTS: u64 = 128;
+
+/// What instrumented code pushes when the slot that a key hashes to holds something else.
+#[repr(C)]
+pub struct Miss {
+    bytes_from_key_to_count: usize,
+    keys: &'static [AtomicU64; PROBES as usize],
+    key: u64,
+    overflow: &'static AtomicU64,
+}
+
+#[repr(C)]
+struct Slot {
+    key: AtomicU64,
+    count: AtomicU64,
+}
+
+#[derive(Clone, Copy)]
+struct Overflow {
+    record: &'static OverflowRecord,
+    slots: &'static [Slot],
+}
+
+pub extern "C" fn count_new_path(miss: &Miss) {
+    let count = match miss.keys.iter().find(|slot| take(slot, miss.key).is_some()) {
+        // SAFETY: the table's counts lie this far after its keys.
+        Some(key) => {
+            Some(unsafe { &*core::ptr::from_ref(key).byte_add(miss.bytes_from_key_to_count) })
+        }
+        None => overflow_count(miss.overflow, miss.key),
+    };
+    if let Some(count) = count {
+        arch::add(count, 1);
+    }
+}
+
+/// Makes a slot hold `key` unless it holds another, and says whether it was free. A signal handler
+/// can be after the same slot.
+fn take(slot: &AtomicU64, key: u64) -> Option<bool> {
+    match slot.load(Relaxed) {
+        0 => slot
+            .compare_exchange(0, key, Relaxed, Relaxed)
+            .map_or_else(|k| (k == key).then_some(false), |_| Some(true)),
+        held => (held == key).then_some(false),
+    }
+}
+
+/// The count for `key` in the list of overflow tables at `head`, which grows as it must.
+pub fn overflow_count(head: &AtomicU64, key: u64) -> Option<&'static AtomicU64> {
+    let unlocked = || Overflow::at(head.load(Acquire), file::mapped)?.slot_for(key);
+    let slot = unlocked().or_else(|| {
+        // With no file there is nothing to lose, and no reason to take the lock each time.
+        if file::MAPPED_BYTES.load(Relaxed) == 0 {
+            return None;
+        }
+        with_state(|state, _| {
+            let grown = grow_for(&mut state.records()?, head, key);
+            grown.inspect_err(|&error| state.note_loss(loss::NO_SPACE, error)).ok()
+        })
+    })?;
+    Some(&slot.count)
+}
+
+fn grow_for(records: &mut Records, head: &AtomicU64, key: u64) -> sys::Result<&'static Slot> {
+    let link = head.load(Acquire);
+    // An earlier owner of the slab may have put it beyond what this process has mapped.
+    let full =
+        Overflow::at(link, |link, bytes| records.file.record(records.path, link, bytes).ok());
+    if let Some(slot) = full.and_then(|table| table.slot_for(key)) {
+        return Ok(slot);
+    }
+    let slots = full.map_or(FIRST_SLOTS, |table| 4 * table.record.slots);
+    let (next, used) = Default::default();
+    let record = OverflowRecord { next, slots, used, tag: OVERFLOW_TAG };
+    let (link, record) = records.add(record, slots * size_of::<Slot>() as u64)?;
+    let table = Overflow::at(link, file::mapped).ok_or(file::DAMAGED)?;
+    // Counts stay where they are. Copying the keys means that a repeated run adds nothing.
+    for old in full.iter().flat_map(|table| table.slots) {
+        if let key @ 1.. = old.key.load(Relaxed) {
+            table.slot_for(key);
+        }
+    }
+    publish(head, &record.next, link);
+    table.slot_for(key).ok_or(file::DAMAGED)
+}
+
+impl Overflow {
+    fn at(
+        link: u64,
+        mut get: impl FnMut(u64, u64) -> Option<&'static OverflowRecord>,
+    ) -> Option<Self> {
+        let header = size_of::<OverflowRecord>() as u64;
+        let slots = get(core::num::NonZero::new(link)?.get(), header)?.slots;
+        let record = get(link, slots.checked_mul(size_of::<Slot>() as u64)?.checked_add(header)?)?;
+        // SAFETY: `get` has checked that this many slots are mapped.
+        let slots = unsafe { core::slice::from_raw_parts(file::after(record), slots as usize) };
+        (record.tag == OVERFLOW_TAG && slots.len().is_power_of_two())
+            .then_some(Self { record, slots })
+    }
+
+    /// The key's slot, unless it has none and the table is half full.
+    fn slot_for(self, key: u64) -> Option<&'static Slot> {
+        let home = (key.wrapping_mul(MULTIPLIER) >> 32) as usize;
+        for step in 0..self.slots.len() {
+            let slot = &self.slots[(home + step) & (self.slots.len() - 1)];
+            let is_half_full = 2 * self.record.used.load(Relaxed) >= self.record.slots;
+            if is_half_full && slot.key.load(Relaxed) == 0 {
+                return None;
+            }
+            if let Some(was_free) = take(&slot.key, key) {
+                arch::add(&self.record.used, was_free.into());
+                return Some(slot);
+            }
+        }
+        None
+    }
+}
