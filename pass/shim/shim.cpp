@@ -1,0 +1,7 @@
+// What LLVM's C API lacks. Decisions stay in Rust; src/llvm/shim.rs declares these functions.
+// The parts are one unit because LLVM's headers take far longer to compile than they do.
+
+#include "analyses.h"
+#include "debug_info.h"
+#include "registration.h"
+#include "surgery.h"

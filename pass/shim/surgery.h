@@ -1,0 +1,166 @@
+// Changes to the control-flow graph that keep a function's meaning.
+#pragma once
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
+
+namespace pathprof {
+using namespace llvm;
+
+inline void removeIncoming(PHINode &Phi, function_ref<bool(BasicBlock *)> IsGone) {
+  Phi.removeIncomingValueIf([&](unsigned Index) { return IsGone(Phi.getIncomingBlock(Index)); },
+                            false);
+}
+
+extern "C" {
+
+// Puts one new block on all the edges from `From` to `To`.
+BasicBlock *pathprof_split_edge(BasicBlock *From, BasicBlock *To) {
+  BasicBlock *Middle = BasicBlock::Create(To->getContext(), "", To->getParent(), From->getNextNode());
+  Instruction *Old = From->getTerminator();
+  BranchInst *Jump = BranchInst::Create(To, Middle);
+  Jump->setDebugLoc(Old->getDebugLoc());
+  // A loop's hints belong on its back edge.
+  if (MDNode *Hints = Old->getMetadata(LLVMContext::MD_loop))
+    Jump->setMetadata(LLVMContext::MD_loop, Hints);
+  bool HasSeveral = count(successors(From), To) > 1;
+  Old->replaceSuccessorWith(To, Middle);
+  for (PHINode &Phi : To->phis()) {
+    Phi.setIncomingBlock(Phi.getBasicBlockIndex(From), Middle);
+    if (HasSeveral)
+      removeIncoming(Phi, [&](BasicBlock *Block) { return Block == From; });
+  }
+  return Middle;
+}
+
+// Gives each invoke a landing pad of its own, which jumps to the one that they shared.
+void pathprof_split_landing_pad(BasicBlock *Pad) {
+  LandingPadInst *Shared = Pad->getLandingPadInst();
+  SmallVector<std::pair<Value *, BasicBlock *>> Copies;
+  for (BasicBlock *From : SmallVector<BasicBlock *>(predecessors(Pad))) {
+    BasicBlock *Own = pathprof_split_edge(From, Pad);
+    Instruction *Copy = Shared->clone();
+    Copy->insertInto(Own, Own->begin());
+    Copies.emplace_back(Copy, Own);
+  }
+  PHINode *Caught = PHINode::Create(Shared->getType(), Copies.size(), "", Shared->getIterator());
+  for (auto [Copy, Own] : Copies)
+    Caught->addIncoming(Copy, Own);
+  Shared->replaceAllUsesWith(Caught);
+  Shared->eraseFromParent();
+}
+
+// Splits `Head` after its phis, and leads the given predecessors straight to the second half.
+void pathprof_bypass(BasicBlock *Head, BasicBlock *const *Blocks, size_t Count) {
+  BasicBlock *Rest = Head->splitBasicBlock(Head->getFirstNonPHIIt());
+  SmallPtrSet<BasicBlock *, 8> Bypassing(Blocks, Blocks + Count);
+  auto Bypasses = [&](BasicBlock *Block) { return Bypassing.contains(Block); };
+  for (PHINode &Phi : Head->phis()) {
+    PHINode *Merged = PHINode::Create(Phi.getType(), Count + 1, "", Rest->begin());
+    Phi.replaceAllUsesWith(Merged);
+    Merged->addIncoming(&Phi, Head);
+    for (unsigned Index = 0; Index < Phi.getNumIncomingValues(); ++Index)
+      if (Bypasses(Phi.getIncomingBlock(Index)))
+        Merged->addIncoming(Phi.getIncomingValue(Index), Phi.getIncomingBlock(Index));
+    removeIncoming(Phi, Bypasses);
+  }
+  for (BasicBlock *From : ArrayRef(Blocks, Count))
+    From->getTerminator()->replaceSuccessorWith(Head, Rest);
+}
+
+// Copies a loop's blocks, header first, to run its first turn.
+void pathprof_peel(BasicBlock *const *Blocks, size_t Count, BasicBlock **Copies) {
+  ArrayRef<BasicBlock *> Body(Blocks, Count);
+  BasicBlock *Header = Body.front();
+  SmallPtrSet<BasicBlock *, 16> InBody(Body.begin(), Body.end());
+  ValueToValueMapTy Copied;
+  for (size_t Index = 0; Index < Count; ++Index) {
+    Copied[Body[Index]] = Copies[Index] = CloneBasicBlock(Body[Index], Copied, ".first");
+    Copies[Index]->insertInto(Header->getParent(), Header);
+  }
+  SmallPtrSet<BasicBlock *, 16> InCopy(Copies, Copies + Count);
+  remapInstructionsInBlocks(SmallVector<BasicBlock *>(Copies, Copies + Count), Copied);
+  SmallVector<MDNode *> Scopes;
+  identifyNoAliasScopesToClone(Body, Scopes);
+  cloneAndAdaptNoAliasScopes(Scopes, ArrayRef(Copies, Count), Header->getContext(), "first");
+
+  for (size_t Index = 0; Index < Count; ++Index) {
+    Copies[Index]->getTerminator()->replaceSuccessorWith(Copies[0], Header);
+    Copies[Index]->getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr);
+    for (BasicBlock *To : successors(Copies[Index]))
+      if (!InCopy.contains(To))
+        for (PHINode &Phi : To->phis()) {
+          Value *Original = Phi.getIncomingValueForBlock(Body[Index]);
+          Value *Copy = isa<Instruction>(Original) ? Copied.lookup(Original) : nullptr;
+          Phi.addIncoming(Copy ? Copy : Original, Copies[Index]);
+        }
+  }
+  auto IsOutside = [&](BasicBlock *Block) { return !InBody.count(Block) && !InCopy.count(Block); };
+  for (BasicBlock *From : SmallVector<BasicBlock *>(predecessors(Header)))
+    if (IsOutside(From))
+      From->getTerminator()->replaceSuccessorWith(Header, Copies[0]);
+  for (PHINode &Phi : Header->phis())
+    removeIncoming(Phi, IsOutside);
+  for (PHINode &Phi : Copies[0]->phis())
+    removeIncoming(Phi, [&](BasicBlock *Block) { return !IsOutside(Block); });
+
+  for (BasicBlock *Block : Body)
+    for (Instruction &Original : *Block) {
+      SmallVector<Use *> Outside;
+      for (Use &U : Original.uses()) {
+        auto *Phi = dyn_cast<PHINode>(U.getUser());
+        if (IsOutside(Phi ? Phi->getIncomingBlock(U) : cast<Instruction>(U.getUser())->getParent()))
+          Outside.push_back(&U);
+      }
+      if (Outside.empty())
+        continue;
+      SSAUpdater Updater;
+      Updater.Initialize(Original.getType(), Original.getName());
+      Updater.AddAvailableValue(Block, &Original);
+      Updater.AddAvailableValue(cast<BasicBlock>(Copied[Block]), Copied[&Original]);
+      for (Use *U : Outside)
+        Updater.RewriteUse(*U);
+    }
+  if (Copies[0]->getSinglePredecessor())
+    FoldSingleEntryPHINodes(Copies[0]);
+}
+
+// Returns the end of a new block that runs, rarely, just before `Before` if the condition holds.
+Instruction *pathprof_insert_rare_branch(Value *Condition, Instruction *Before,
+                                         Instruction **Otherwise) {
+  MDNode *Rarely = MDBuilder(Before->getContext()).createBranchWeights(1, 2000);
+  if (!Otherwise)
+    return SplitBlockAndInsertIfThen(Condition, Before->getIterator(), false, Rarely);
+  Instruction *Then = nullptr;
+  SplitBlockAndInsertIfThenElse(Condition, Before->getIterator(), &Then, Otherwise, Rarely);
+  return Then;
+}
+
+void pathprof_forget_predecessor(BasicBlock *Block, BasicBlock *From) {
+  Block->removePredecessor(From);
+}
+
+void pathprof_move_before(Instruction *Moved, Instruction *Before) {
+  Moved->moveBefore(*Before->getParent(), Before->getIterator());
+}
+
+// Keeps a global from both the optimiser and the linker's garbage collection.
+void pathprof_keep(GlobalVariable *Global) { appendToUsed(*Global->getParent(), {Global}); }
+
+void pathprof_set_dso_local(GlobalValue *Global) { Global->setDSOLocal(true); }
+
+void pathprof_hide_from_sanitizers(GlobalVariable *Global) { Global->setNoSanitizeMetadata(); }
+
+bool pathprof_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
+
+Value *pathprof_case_value(SwitchInst *Switch, unsigned Successor) {
+  return SwitchInst::CaseIt::fromSuccessorIndex(Switch, Successor)->getCaseValue();
+}
+}
+
+} // namespace pathprof

@@ -1,0 +1,189 @@
+//! The first stage: numbers a module's paths, marks where they end, and embeds their maps.
+
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+
+use pathprof_abi::{link, symbol};
+use pathprof_format::codec::{encode, hash};
+use pathprof_format::map::{At, Counters, FunctionMap, Mode, ModuleMap, Skipped};
+use pathprof_options::{Options, names};
+use pathprof_paths::Plan;
+
+use crate::apply::apply;
+use crate::arch::{self, Target};
+use crate::describe::{self, describe_blocks};
+use crate::graph::Graph;
+use crate::layout::{EARLY_COUNT_LIMIT, Home, lay_out};
+use crate::llvm::{Analyses, Builder, Module, Storage, Value};
+use crate::marker::{self, Marker};
+use crate::select::Selection;
+use crate::tables::{Tables, full_path};
+use crate::{effects, peel};
+
+/// Returns whether the module changed. `is_optimized` says that the optimiser has had its turn.
+pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool, String> {
+    let (unit_directory, debug_info_for_profiling) = module.compile_unit();
+    let directory = match unit_directory {
+        [] => std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
+        given => given.to_vec(),
+    };
+    let selection = Selection::new(module, &options.filter, &directory);
+    let has_work = !selection.chosen.is_empty() || !selection.skipped.is_empty();
+    if !has_work || !is_supported(module)? {
+        selection.mark_as_seen();
+        return Ok(false);
+    }
+    if let Some(folder) = &options.save_ir {
+        save_ir(module, folder)?;
+    }
+    selection.mark_as_seen();
+
+    let mut instrumenter = Instrumenter {
+        options,
+        is_optimized,
+        origin: hash(full_path(&directory, module.source_name()).as_os_str().as_encoded_bytes()),
+        tables: Tables::default(),
+        slab_words: 0,
+    };
+    let chosen = (0..).zip(selection.chosen);
+    let functions =
+        chosen.map(|(index, function)| instrumenter.function(function, index)).collect();
+    let Instrumenter { mut tables, slab_words, .. } = instrumenter;
+    let skipped = (selection.skipped.iter())
+        .map(|&(function, why)| Skipped {
+            symbol: tables.name(function.name()),
+            reason: why.into(),
+        })
+        .collect();
+    let map = ModuleMap {
+        name: module.source_name().to_vec(),
+        directory,
+        at: options.at,
+        mode: options.mode,
+        debug_info_for_profiling,
+        names: tables.names.items,
+        files: tables.files.items,
+        scopes: tables.scopes.items,
+        locations: tables.locations.items,
+        functions,
+        skipped,
+        slab_words,
+    };
+    embed(module, &map);
+    Ok(true)
+}
+
+fn is_supported(module: Module) -> Result<bool, String> {
+    let (triple, name) = (module.triple(), String::from_utf8_lossy(module.source_name()));
+    match arch::classify(&triple) {
+        Target::Supported => Ok(true),
+        Target::Accelerator => {
+            eprintln!("pathprof: skipped the {triple} code of {name:?}: GPU code is not profiled");
+            Ok(false)
+        }
+        Target::Unsupported => {
+            Err(format!("{name:?} is for {triple}, but only x86-64 Linux is supported"))
+        }
+    }
+}
+
+/// Named by its contents too, since files of one name and builds of one file can share the folder.
+fn save_ir(module: Module, folder: &Path) -> Result<(), String> {
+    let text = module.to_text();
+    let source = full_path(b"", module.source_name());
+    let mut name = source.file_name().unwrap_or("module".as_ref()).to_owned();
+    name.push(format!(".{:016x}.ll", hash(&text)));
+    let file = folder.join(name);
+    std::fs::create_dir_all(folder)
+        .and_then(|()| std::fs::write(&file, text))
+        .map_err(|error| format!("save-ir: cannot write {file:?}: {error}"))
+}
+
+struct Instrumenter<'a> {
+    options: &'a Options,
+    is_optimized: bool,
+    /// Tells this module's own functions from others of the same name and shape.
+    origin: u64,
+    tables: Tables,
+    slab_words: u64,
+}
+
+impl Instrumenter<'_> {
+    fn function(&mut self, function: Value, index: u64) -> FunctionMap {
+        let analyses = Analyses::new(function);
+        let mut graph = Graph::new(function, &analyses);
+        let blocks = describe_blocks(&graph.blocks, &analyses, &mut self.tables);
+        let optimized = self.is_optimized && !function.has("optnone");
+        let mode = self.options.mode;
+        let may_grow = optimized && !function.has("optsize") && !function.has("presplitcoroutine");
+        if may_grow {
+            peel::peel_loops(&mut graph, &analyses);
+        }
+        drop(analyses);
+        let plan = Plan::new(graph.cfg, if may_grow { EARLY_COUNT_LIMIT } else { 0 });
+        let layout =
+            (mode != Mode::Trace).then(|| lay_out(&plan.sites, blocks.len(), &mut self.slab_words));
+
+        let index = function.module().word(index);
+        apply(&plan, &graph.blocks, &mut |builder, site, number_plus| {
+            let (first_path, paths) = (plan.sites[site].first_path, plan.sites[site].paths);
+            let count = layout.as_ref().map(|layout| match layout.homes[site] {
+                Home::Array(first_word) => Marker::Count {
+                    word: number_plus(first_word.wrapping_sub(first_path)),
+                    amount: builder.word(1),
+                },
+                Home::Table(table) => Marker::Hash {
+                    table,
+                    is_narrow: first_path + paths < 1 << 32,
+                    key: number_plus(1),
+                },
+            });
+            let event = (mode != Mode::Count)
+                .then(|| Marker::Path { function: index, number: number_plus(0) });
+            for marker in count.into_iter().chain(event) {
+                marker.insert(builder);
+            }
+        });
+        if mode != Mode::Count {
+            Marker::Entry { function: index }.insert(&Builder::at_start(function));
+        }
+        effects::admit_side_effects(function);
+
+        // rustc gives each crate's copy of an inline function internal linkage, but one symbol.
+        let is_shared = function.may_have_copies() || names::is_rust(function.name());
+        let origin = (!is_shared).then_some(self.origin);
+        let shape = describe::digest(&blocks, &self.tables);
+        let kind: (At, Mode) = (self.options.at, mode);
+        FunctionMap {
+            key: hash(&encode(&(function.name(), origin, kind, shape, &plan.numbering))),
+            symbol: self.tables.name(function.name()),
+            is_local: function.is_local(),
+            optimized,
+            scope: function.subprogram().map(|scope| self.tables.scope(scope)),
+            blocks,
+            numbering: plan.numbering,
+            counters: layout.map_or_else(Counters::default, |layout| layout.counters),
+        }
+    }
+}
+
+/// Adds the module's [`link::Module`], by which the runtime finds its maps.
+fn embed(module: Module, map: &ModuleMap) {
+    let bytes = encode(map);
+    let spare_slab = module.zero_words(map.slab_words.max(1));
+    let zero = module.word(0);
+    let fields: [Value; size_of::<link::Module>() / 8] = [
+        module.define("__pathprof_spare_slab", spare_slab, Storage::Variable),
+        zero,
+        module.word(hash(&bytes)),
+        module.define("__pathprof_map", module.bytes(&bytes), Storage::Constant),
+        module.word(bytes.len() as u64),
+        module.word(map.slab_words),
+        module.runtime_function(symbol!(attach)),
+        zero,
+        zero,
+        zero,
+    ];
+    let section = Storage::Section(symbol!(modules_section));
+    module.define(marker::PENDING_DESCRIPTOR, module.structure(&fields), section);
+}

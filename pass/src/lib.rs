@@ -1,0 +1,57 @@
+//! The LLVM pass plugin.
+//!
+//! It works in two stages. [`instrument`] numbers each function's paths and puts a [`marker`]
+//! wherever one ends. [`lower`] runs after the optimiser, and turns markers into counting code.
+//! Between the two, with `at=source`, markers are inlined and folded like any other call.
+#![deny(unsafe_code)]
+
+mod apply;
+mod arch;
+mod describe;
+mod effects;
+mod graph;
+mod instrument;
+mod layout;
+#[allow(unsafe_code)]
+mod llvm;
+mod lower;
+mod marker;
+mod path_ends;
+mod peel;
+mod promote;
+mod select;
+mod tables;
+mod tail_calls;
+
+use std::ffi::OsStr;
+
+use pathprof_options::{At, Options};
+
+use crate::llvm::{Hook, Module, Value};
+
+/// Returns whether the module may have changed.
+fn run_on_module(module: Module, hook: Hook, is_o0: bool, named: &OsStr) -> Result<bool, String> {
+    let mut options = Options::default();
+    let variable = std::env::var_os(pathprof_options::VARIABLE).unwrap_or_default();
+    options.apply(&variable).map_err(|error| format!("{}: {error}", pathprof_options::VARIABLE))?;
+    options.apply(named).map_err(|error| error.to_string())?;
+
+    let is_early = hook == Hook::BeforeOptimizer;
+    let is_due = !is_early || options.at == At::Source;
+    // Markers that still wait to be lowered mean that this module has had its turn.
+    let has_instrumented = is_due
+        && !marker::are_pending(module)
+        && instrument::run(module, &options, !is_o0 && options.at == At::Optimized)?;
+    let has_lowered = !is_early && lower::run(module, options.link, is_o0);
+    Ok(has_instrumented || has_lowered)
+}
+
+/// Moves markers out of the way of the vectoriser and of tail-recursion elimination.
+fn run_before_vectorizer(function: Value) -> bool {
+    let has_markers = marker::are_pending(function.module()) && marker::any_in(function);
+    if has_markers {
+        tail_calls::count_first(function, true);
+        promote::run(&llvm::Analyses::with_simple_loops(function), true);
+    }
+    has_markers
+}

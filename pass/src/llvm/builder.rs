@@ -1,0 +1,224 @@
+//! Inserts instructions, through inkwell.
+
+use inkwell::IntPredicate;
+use inkwell::basic_block::BasicBlock;
+use inkwell::context::ContextRef;
+use inkwell::types::BasicTypeEnum;
+use inkwell::values::{
+    AsValueRef, BasicMetadataValueEnum, BasicValueEnum, FunctionValue, InstructionValue, IntValue,
+    PointerValue,
+};
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMDIBuilderCreateDebugLocation;
+
+use super::value::llvm;
+use super::{Block, Module, Opcode, Predicate, Type, Value, shim};
+
+/// inkwell's handles borrow from a context, and the host's outlives the pass.
+type Host = ContextRef<'static>;
+
+pub struct Builder {
+    pub module: Module,
+    context: Host,
+    inner: inkwell::builder::Builder<'static>,
+    before: Value,
+}
+
+#[derive(Clone, Copy)]
+pub enum AsmOperand {
+    Value(Value),
+    /// The word at this address, for a `*m` constraint.
+    Memory(Value),
+}
+
+fn int(value: Value) -> IntValue<'static> {
+    llvm!(IntValue::new(value.0))
+}
+
+fn pointer(value: Value) -> PointerValue<'static> {
+    llvm!(PointerValue::new(value.0))
+}
+
+fn basic(value: Value) -> BasicValueEnum<'static> {
+    llvm!(BasicValueEnum::new(value.0))
+}
+
+fn built(result: Result<impl AsValueRef, inkwell::builder::BuilderError>) -> Value {
+    Value(result.expect("the builder has a position and well-typed operands").as_value_ref())
+}
+
+impl Builder {
+    /// Builds just before an instruction, at its source position.
+    pub fn before(instruction: Value) -> Self {
+        let function = instruction.block().function();
+        let module = function.module();
+        let context = llvm!(Host::new(module.context()));
+        let inner = context.create_builder();
+        inner.position_before(&llvm!(InstructionValue::new(instruction.0)));
+        // The verifier wants a position on each call in a function with debug info.
+        if let (None, Some(scope)) = (instruction.any_location(), function.subprogram()) {
+            let (context, outermost) = (module.context(), std::ptr::null_mut());
+            let nowhere =
+                llvm!(LLVMDIBuilderCreateDebugLocation(context, 0, 0, scope.0, outermost));
+            llvm!(LLVMSetCurrentDebugLocation2(inner.as_mut_ptr(), nowhere));
+        }
+        Self { module, context, inner, before: instruction }
+    }
+
+    /// Builds before all of a function's code. Its fixed stack slots are gathered ahead of that,
+    /// since they stay fixed only in the entry block, which may now be split.
+    pub fn at_start(function: Value) -> Self {
+        let entry = function.blocks().next().expect("a function has an entry");
+        let is_slot =
+            |at: &Value| at.is(Opcode::LLVMAlloca) && at.operand(0).as_integer().is_some();
+        let start = entry.instructions().find(|at| !is_slot(at)).expect("a block has a terminator");
+        let strays: Vec<_> = entry.instructions().skip_while(is_slot).filter(is_slot).collect();
+        strays.into_iter().for_each(|slot| slot.move_before(start));
+        Self::before(start)
+    }
+
+    /// The instruction that new ones go before.
+    pub fn position(&self) -> Value {
+        self.before
+    }
+
+    fn type_of(&self, kind: Type) -> BasicTypeEnum<'static> {
+        llvm!(BasicTypeEnum::new(self.module.type_of(kind)))
+    }
+
+    pub fn word(&self, value: u64) -> Value {
+        self.module.word(value)
+    }
+
+    pub fn add(&self, a: Value, b: Value) -> Value {
+        built(self.inner.build_int_add(int(a), int(b), ""))
+    }
+
+    /// Adds a constant to a word, wrapping.
+    pub fn plus(&self, word: Value, amount: u64) -> Value {
+        if amount == 0 { word } else { self.add(word, self.word(amount)) }
+    }
+
+    pub fn multiply(&self, a: Value, b: Value) -> Value {
+        built(self.inner.build_int_mul(int(a), int(b), ""))
+    }
+
+    pub fn shift_right(&self, value: Value, bits: Value) -> Value {
+        built(self.inner.build_right_shift(int(value), int(bits), false, ""))
+    }
+
+    /// Truncates or zero-extends.
+    pub fn resize(&self, value: Value, to: Type) -> Value {
+        let to = self.type_of(to).into_int_type();
+        built(self.inner.build_int_cast_sign_flag(int(value), to, false, ""))
+    }
+
+    pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
+        built(self.inner.build_int_compare(IntPredicate::from(predicate), int(a), int(b), ""))
+    }
+
+    pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
+        built(self.inner.build_select(int(condition), basic(yes), basic(no), ""))
+    }
+
+    /// The address of item number `index` from `base`. It need not be in the same object.
+    pub fn element(&self, kind: Type, base: Value, index: Value) -> Value {
+        built(llvm!(self.inner.build_gep(self.type_of(kind), pointer(base), &[int(index)], "")))
+    }
+
+    pub fn field(&self, base: Value, offset: usize) -> Value {
+        self.element(Type::Byte, base, self.word(offset as u64))
+    }
+
+    pub fn stack_slot(&self, kind: Type) -> Value {
+        built(self.inner.build_alloca(self.type_of(kind), ""))
+    }
+
+    pub fn load(&self, kind: Type, address: Value) -> Value {
+        self.own_access(built(self.inner.build_load(self.type_of(kind), pointer(address), "")))
+    }
+
+    pub fn load_volatile(&self, kind: Type, address: Value) -> Value {
+        let load = self.load(kind, address);
+        llvm!(LLVMSetVolatile(load.0, 1));
+        load
+    }
+
+    pub fn store_volatile(&self, address: Value, value: Value) {
+        let store = self.own_access(built(self.inner.build_store(pointer(address), basic(value))));
+        llvm!(LLVMSetVolatile(store.0, 1));
+    }
+
+    /// Keeps sanitizers from checking the pass's own accesses.
+    fn own_access(&self, instruction: Value) -> Value {
+        let kind = self.context.get_kind_id("nosanitize");
+        let empty = self.context.metadata_node(&[]);
+        llvm!(LLVMSetMetadata(instruction.0, kind, empty.as_value_ref()));
+        instruction
+    }
+
+    pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
+        let function = llvm!(FunctionValue::new(function.0)).expect("the callee is a function");
+        let arguments: Vec<_> = arguments.iter().map(|&each| basic(each).into()).collect();
+        built(self.inner.build_call(function, &arguments, ""))
+    }
+
+    /// Inline assembly with no result, in AT&T syntax.
+    pub fn assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) {
+        let values =
+            operands.iter().map(|&(AsmOperand::Value(v) | AsmOperand::Memory(v))| basic(v));
+        let types: Vec<_> = values.clone().map(|value| value.get_type().into()).collect();
+        let signature = self.context.void_type().fn_type(&types, false);
+        let (text, constraints) = (text.into(), constraints.into());
+        let code =
+            self.context.create_inline_asm(signature, text, constraints, true, false, None, false);
+        let arguments: Vec<BasicMetadataValueEnum> = values.map(Into::into).collect();
+        let call = built(self.inner.build_indirect_call(signature, code, &arguments, ""));
+        self.own_access(call).add_call_attribute("nounwind");
+        let kind = inkwell::attributes::Attribute::get_named_enum_kind_id("elementtype");
+        let word = self.context.i64_type().into();
+        for (number, operand) in (1..).zip(operands) {
+            if let AsmOperand::Memory(_) = operand {
+                let attribute = self.context.create_type_attribute(kind, word);
+                llvm!(LLVMAddCallSiteAttribute(call.0, number, attribute.as_mut_ptr()));
+            }
+        }
+    }
+
+    /// Inserts a copy of an instruction that is not a phi, with each operand replaced.
+    pub fn copy(&self, instruction: Value, mut replace: impl FnMut(Value) -> Value) -> Value {
+        let operands: Vec<_> = instruction.operands().map(&mut replace).collect();
+        let copy = llvm!(LLVMInstructionClone(instruction.0));
+        for (index, operand) in (0..).zip(operands) {
+            llvm!(LLVMSetOperand(copy, index, operand.0));
+        }
+        llvm!(LLVMInsertIntoBuilder(self.inner.as_mut_ptr(), copy));
+        Value(copy)
+    }
+
+    /// Puts a phi at the top of `block`, with one value for each edge.
+    pub fn phi(block: Block, kind: Type, incoming: &[(Value, Block)]) -> Value {
+        let builder = Self::before(block.instructions().next().expect("a block has a terminator"));
+        let phi = builder.inner.build_phi(builder.type_of(kind), "").expect("it has a position");
+        for &(value, from) in incoming {
+            let from = llvm!(BasicBlock::new(from.0)).expect("a block is not null");
+            phi.add_incoming(&[(&basic(value), from)]);
+        }
+        Value(phi.as_value_ref())
+    }
+
+    /// Splits the block here, and returns a builder for code that runs only if `condition` holds,
+    /// which should be rare.
+    pub fn rarely(self, condition: Value) -> Self {
+        let then = llvm!(shim::pathprof_insert_rare_branch(condition.0, self.before.0, None));
+        Self::before(Value(then))
+    }
+
+    /// The same, with a second builder for the usual case.
+    pub fn rarely_or_else(self, condition: Value) -> (Self, Self) {
+        let mut usual = std::ptr::null_mut();
+        let (condition, before) = (condition.0, self.before.0);
+        let rare = llvm!(shim::pathprof_insert_rare_branch(condition, before, Some(&mut usual)));
+        (Self::before(Value(rare)), Self::before(Value(usual)))
+    }
+}

@@ -1,0 +1,59 @@
+//! How code finds its thread's slab. [`link::Attachment`] describes the two ways.
+
+use std::mem::offset_of;
+
+use pathprof_abi::{link, symbol};
+use pathprof_options::Link;
+
+use crate::arch::call_runtime;
+use crate::llvm::{Builder, Module, Predicate, Storage, Type, Value};
+
+pub struct Access {
+    descriptor: Value,
+    /// The module's own thread-local attachment, unless it may be in a shared library.
+    thread_local: Option<Value>,
+}
+
+impl Access {
+    pub fn new(module: Module, descriptor: Value, link: Link) -> Self {
+        let is_in_executable = link == Link::Executable;
+        let may_be_library = module.has_flag("PIC Level") && !module.has_flag("PIE Level");
+        let thread_local = (is_in_executable || !may_be_library).then(|| {
+            let spare_slab = descriptor.initializer().operand(0);
+            let unattached = module.structure(&[spare_slab, module.word(0)]);
+            let storage = Storage::ThreadLocal { is_in_executable };
+            module.define("__pathprof_attachment", unattached, storage)
+        });
+        Self { descriptor, thread_local }
+    }
+
+    /// The address of this thread's attachment. With `check`, a new thread is attached first.
+    pub fn attachment(&self, builder: Builder, check: bool) -> Value {
+        let attachment = self.find(&builder);
+        if !check {
+            return attachment;
+        }
+        let (position, before) = (builder.position(), builder.position().block());
+        let flag = builder.field(attachment, offset_of!(link::Attachment, is_attached));
+        let zero = builder.module.integer(Type::Byte, 0);
+        let is_new = builder.compare(Predicate::LLVMIntEQ, builder.load(Type::Byte, flag), zero);
+        let first_time = builder.rarely(is_new);
+        let own = self.thread_local.unwrap_or(first_time.word(0));
+        call_runtime(&first_time, symbol!(attach), &[self.descriptor, own]);
+        self.thread_local.unwrap_or_else(|| {
+            let moved = (self.find(&first_time), first_time.position().block());
+            Builder::phi(position.block(), Type::Pointer, &[(attachment, before), moved])
+        })
+    }
+
+    fn find(&self, builder: &Builder) -> Value {
+        self.thread_local.unwrap_or_else(|| {
+            let word = builder.module.runtime_thread_local(symbol!(thread_table));
+            builder.element(Type::Byte, self.descriptor, builder.load(Type::Word, word))
+        })
+    }
+
+    pub fn slab(&self, builder: &Builder, attachment: Value) -> Value {
+        builder.load(Type::Pointer, builder.field(attachment, offset_of!(link::Attachment, slab)))
+    }
+}

@@ -1,0 +1,98 @@
+//! The second stage: turns markers into code.
+
+mod access;
+mod count;
+
+use std::collections::{HashMap, HashSet};
+
+use pathprof_options::Link;
+
+use self::access::Access;
+use crate::effects::{self, may_leave};
+use crate::llvm::{Analyses, Builder, Module, Value};
+use crate::marker::{self, Marker};
+use crate::{promote, tail_calls};
+
+/// Returns whether the module had markers.
+pub fn run(module: Module, link: Link, is_o0: bool) -> bool {
+    let Some(descriptor) = module.global(marker::PENDING_DESCRIPTOR) else { return false };
+    descriptor.rename("__pathprof_module");
+    let access = Access::new(module, descriptor, link);
+    let mut functions = module.functions();
+    functions.retain(|&function| marker::any_in(function));
+    let attaching: HashSet<_> = functions.iter().copied().filter(|&each| counts(each)).collect();
+    for function in functions {
+        let needs_check = !has_attached_callers(function, &attaching);
+        lower_function(function, &access, needs_check, !is_o0 && !function.has("optnone"));
+    }
+    marker::remove_declarations(module);
+    true
+}
+
+fn counts(function: Value) -> bool {
+    let mut markers = function.instructions().filter_map(Marker::of);
+    markers.any(|marker| matches!(marker, Marker::Count { .. } | Marker::Hash { .. }))
+}
+
+/// Whether every call of the function comes from code that has already attached the thread.
+fn has_attached_callers(function: Value, attaching: &HashSet<Value>) -> bool {
+    let is_attached_call = |user: Value| {
+        user.callee() == Some(function)
+            && user.operands().filter(|&operand| operand == function).count() == 1
+            && attaching.contains(&user.block().function())
+            && !user.block().function().has("presplitcoroutine")
+    };
+    function.is_local() && function.users().all(is_attached_call)
+}
+
+fn lower_function(function: Value, access: &Access, needs_check: bool, is_optimized: bool) {
+    // A coroutine may wake on any thread, so each of its counts finds the slab for itself.
+    let changes_thread = function.has("presplitcoroutine");
+    tail_calls::count_first(function, false);
+    let mut preheaders = HashMap::new();
+    if is_optimized {
+        let analyses = Analyses::with_simple_loops(function);
+        promote::run(&analyses, false);
+        preheaders = call_free_preheaders(&analyses);
+    }
+    let markers: Vec<_> = function.instructions().filter(|&at| marker::is_marker(at)).collect();
+    let start = Builder::at_start(function);
+    let attachment =
+        (!changes_thread && counts(function)).then(|| access.attachment(start, needs_check));
+    let slab_before = |instruction| {
+        let found =
+            attachment.unwrap_or_else(|| access.attachment(Builder::before(instruction), true));
+        access.slab(&Builder::before(instruction), found)
+    };
+    let mut loop_slabs = HashMap::new();
+    // Last first, so that splitting a block never moves the same instructions twice.
+    for call in markers.into_iter().rev() {
+        // The address is loaded afresh after any call, because `fork` gives the child another.
+        let mut slab = || match preheaders.get(&call) {
+            Some(&jump) => *loop_slabs.entry(jump).or_insert_with(|| slab_before(jump)),
+            None => slab_before(call),
+        };
+        match Marker::of(call).expect("it was a marker a moment ago") {
+            Marker::Count { word, amount } => count::in_array(call, slab(), word, amount),
+            Marker::Hash { table, is_narrow, key } => {
+                count::in_table(call, slab(), table, is_narrow, key);
+            }
+            Marker::Entry { .. } | Marker::Path { .. } => {}
+        }
+        call.erase();
+    }
+    effects::admit_side_effects(function);
+}
+
+/// For each marker in a loop without calls, the end of the outermost such loop's preheader.
+fn call_free_preheaders(analyses: &Analyses) -> HashMap<Value, Value> {
+    let mut preheaders = HashMap::new();
+    for each in analyses.loops().into_iter().filter(|each| !each.instructions().any(may_leave)) {
+        if let Some(preheader) = each.preheader() {
+            for call in each.instructions().filter(|&at| marker::is_marker(at)) {
+                preheaders.entry(call).or_insert(preheader.terminator());
+            }
+        }
+    }
+    preheaders
+}

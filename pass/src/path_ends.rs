@@ -1,0 +1,134 @@
+//! Finds where the IR itself ends or restarts a path: returns, calls that do not return or return
+//! twice, and the suspension points of a coroutine that has not been split yet.
+
+use std::collections::{HashMap, HashSet};
+
+use pathprof_paths::{EndKind, Role};
+
+use crate::effects::{makes_no_code, returns_twice};
+use crate::llvm::{Block, Opcode, Value};
+use crate::tail_calls;
+
+/// How control leaves one block.
+#[derive(Clone, Copy, Debug)]
+pub struct Ending {
+    /// Why paths end here, if they do.
+    pub exit: Option<EndKind>,
+    /// Counts and updates at the bottom of the block go before this.
+    pub bottom: Value,
+}
+
+impl Ending {
+    /// Whether the block ends in `unreachable` with no call that could get away first.
+    pub fn is_dead_end(self) -> bool {
+        self.bottom.is(Opcode::LLVMUnreachable)
+    }
+
+    pub fn is_tail_call(self) -> bool {
+        self.bottom.is(Opcode::LLVMCall) && matches!(self.exit, None | Some(EndKind::Return))
+    }
+
+    /// The calls before the bottom that can return a second time.
+    pub fn reentry_points(self) -> Vec<Value> {
+        let above = self.bottom.block().instructions().take_while(|&at| at != self.bottom);
+        above.filter(|&at| returns_twice(at)).collect()
+    }
+}
+
+pub struct PathEnds {
+    is_coroutine: bool,
+    /// Blocks between a `coro.save` and its `coro.suspend`. Another thread may already have resumed
+    /// or destroyed the coroutine, so nothing in them can use its frame.
+    suspending: HashSet<Block>,
+    endings: HashMap<Block, Ending>,
+}
+
+impl PathEnds {
+    pub fn new(function: Value) -> Self {
+        let is_coroutine = function.has("presplitcoroutine");
+        let suspending = if is_coroutine { suspending_blocks(function) } else { HashSet::new() };
+        let ending = |block| {
+            is_coroutine.then(|| coroutine_ending(block)).flatten().unwrap_or_else(|| ending(block))
+        };
+        let endings = function.blocks().map(|block| (block, ending(block))).collect();
+        Self { is_coroutine, suspending, endings }
+    }
+
+    pub fn of(&self, block: Block) -> Ending {
+        self.endings[&block]
+    }
+
+    /// Whether a coroutine hands control back here, which it also does with no path in progress.
+    pub fn is_coroutine_exit(&self, block: Block) -> bool {
+        self.is_coroutine && self.of(block).bottom.calls("llvm.coro.end")
+    }
+
+    pub fn role(&self, from: Block, to: Block) -> Role {
+        let ending = self.of(from);
+        let is_normal_return =
+            ending.bottom.is(Opcode::LLVMInvoke) && ending.bottom.successors().next() == Some(to);
+        let is_suspended = ending.exit == Some(EndKind::Suspend) || self.suspending.contains(&from);
+        match ending.exit {
+            _ if self.suspending.contains(&to) => Role::Unused,
+            _ if is_suspended && self.is_coroutine_exit(to) && !to.is_landing_pad() => Role::Unused,
+            _ if is_suspended => Role::Resume,
+            Some(EndKind::NoReturn) if is_normal_return => Role::Unused,
+            Some(_) => Role::Resume,
+            None => Role::Forward,
+        }
+    }
+}
+
+fn ending(block: Block) -> Ending {
+    let terminator = block.terminator();
+    let (exit, bottom) = match terminator.opcode() {
+        Some(Opcode::LLVMRet) => (Some(EndKind::Return), tail_calls::ending(block)),
+        Some(Opcode::LLVMBr) => (None, tail_calls::ending(block)),
+        Some(Opcode::LLVMResume) => (Some(EndKind::Unwind), None),
+        Some(Opcode::LLVMUnreachable) => {
+            let calls = || block.instructions().filter(|&at| at.is_call() && !makes_no_code(at));
+            let last = calls().find(|at| at.call_has("noreturn")).or_else(|| calls().last());
+            (Some(EndKind::NoReturn), last)
+        }
+        Some(Opcode::LLVMInvoke) if never_returns(terminator) => (Some(EndKind::NoReturn), None),
+        // There is no place after an invoke to tell a second return from the first.
+        Some(Opcode::LLVMInvoke) if returns_twice(terminator) => (Some(EndKind::Cut), None),
+        // A computed goto with no targets.
+        _ if terminator.successors().next().is_none() => (Some(EndKind::NoReturn), None),
+        _ => (None, None),
+    };
+    Ending { exit, bottom: bottom.unwrap_or(terminator) }
+}
+
+fn never_returns(invoke: Value) -> bool {
+    let leads_nowhere = |normal: Block| normal.top().is(Opcode::LLVMUnreachable);
+    invoke.call_has("noreturn") || invoke.successors().next().is_some_and(leads_nowhere)
+}
+
+fn coroutine_ending(block: Block) -> Option<Ending> {
+    block.instructions().find_map(|at| {
+        let exit = if at.calls("llvm.coro.save") || at.calls("llvm.coro.suspend") {
+            EndKind::Suspend
+        } else if at.calls("llvm.coro.end") {
+            let is_unwinding = at.operand(1).as_integer() != Some(0);
+            if is_unwinding { EndKind::Unwind } else { EndKind::Return }
+        } else {
+            return None;
+        };
+        Some(Ending { exit: Some(exit), bottom: at })
+    })
+}
+
+fn suspending_blocks(function: Value) -> HashSet<Block> {
+    let mut blocks = HashSet::new();
+    for save in function.instructions().filter(|at| at.calls("llvm.coro.save")) {
+        // The save dominates its suspend, so walking backwards always arrives at it.
+        let mut pending: Vec<_> = save.users().map(Value::block).collect();
+        while let Some(block) = pending.pop() {
+            if block != save.block() && blocks.insert(block) {
+                pending.extend(block.predecessors());
+            }
+        }
+    }
+    blocks
+}
