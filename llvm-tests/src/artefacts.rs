@@ -46,12 +46,10 @@ pub fn lib_dir() -> &'static Path {
 
 /// `libpathprof.so` for the LLVM under test.
 pub fn plugin() -> PathBuf {
-    let version = llvm_version();
-    [format!("llvm-{version}/libpathprof.so"), format!("libpathprof-{version}.so")]
-        .into_iter()
-        .map(|name| lib_dir().join(name))
-        .find(|path| path.exists())
-        .unwrap_or_else(|| lib_dir().join("libpathprof.so"))
+    match llvm_version() {
+        DEFAULT_LLVM => lib_dir().join("libpathprof.so"),
+        version => lib_dir().join(format!("llvm-{version}/libpathprof.so")),
+    }
 }
 
 /// `libpathprof_rt.a`.

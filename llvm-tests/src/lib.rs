@@ -11,6 +11,7 @@
 
 pub mod artefacts;
 pub mod decoded;
+pub mod fuzz;
 pub mod oracle;
 mod process;
 mod sandbox;

@@ -38,6 +38,8 @@ pub struct Subject {
     pub options: String,
     /// If set, the sources are IR, and `opt -passes=` this instruments them in place of clang.
     pub passes: Option<String>,
+    /// Whether the instrumented code goes in a shared library. `flags` must then hold `-fPIC`.
+    pub shared: bool,
     pub arguments: Vec<OsString>,
     /// The run is given up as [`TooLong`] after this many log entries.
     pub log_limit: u64,
@@ -51,6 +53,7 @@ impl Subject {
             link: Vec::new(),
             options: options.into(),
             passes: None,
+            shared: false,
             arguments: Vec::new(),
             log_limit: 200_000_000,
         }
@@ -93,7 +96,14 @@ impl Subject {
             clang.arg(format!("-fpass-plugin={}", artefacts::plugin().display()));
         }
         let program = sandbox.path("instrumented");
-        clang.args(&self.link).arg(artefacts::runtime()).arg("-o").arg(&program).checked()?;
+        clang.arg(artefacts::runtime());
+        if self.shared {
+            let library = sandbox.path("libinstrumented.so");
+            clang.args(["-shared", "-o"]).arg(&library).checked()?;
+            clang = self.compiler(sandbox);
+            clang.arg(library);
+        }
+        clang.args(&self.link).arg("-o").arg(&program).checked()?;
         Ok(program)
     }
 

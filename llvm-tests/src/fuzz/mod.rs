@@ -1,0 +1,167 @@
+//! Differential testing: random programs, built in random ways, against the oracle.
+
+mod csmith;
+mod emit;
+mod loops;
+mod shape;
+mod shrink;
+mod statements;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use crate::Sandbox;
+use crate::oracle::{Agreement, Subject, TooLong};
+
+/// Csmith's programs need not end, and those that pass this limit are set aside.
+const LOG_LIMIT: u64 = 2_000_000;
+const DRIVER_SOURCE: &str = include_str!("driver.cpp");
+
+static DRIVER: LazyLock<Vec<u8>> =
+    LazyLock::new(|| crate::sandbox::object_of("driver.cpp", DRIVER_SOURCE));
+
+/// Pipelines that give the pass SSA form but keep the generator's graph nearly as it is.
+const LIGHT_PIPELINES: [&str; 3] = [
+    "pathprof",
+    "function(mem2reg),pathprof",
+    "function(sroa,early-cse,simplifycfg,loop(loop-rotate,indvars)),pathprof",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generator {
+    Csmith,
+    /// The shapes that Csmith never makes.
+    Ir,
+}
+
+#[derive(Clone)]
+enum Program {
+    C(Vec<String>),
+    Ir(Vec<shape::Shape>),
+}
+
+/// One program and one way to build it, both decided by a seed.
+#[derive(Clone)]
+pub struct Case {
+    seed: u64,
+    program: Program,
+    subject: Subject,
+}
+
+impl Case {
+    /// Any eight seeds in a row cover `-O0` to `-O3` with both values of `at`.
+    pub fn new(generator: Generator, seed: u64) -> Result<Self> {
+        let mut rng = Rng::with_seed(seed);
+        let level = format!("-O{}", seed % 4);
+        let at = if seed % 8 < 4 { "at=optimized" } else { "at=source" };
+        let (program, mut subject) = match generator {
+            Generator::Csmith => {
+                let subject = Subject::new("case.c", &[&level, csmith::INCLUDE], at);
+                (Program::C(csmith::generate(seed, &mut rng)?), subject)
+            }
+            Generator::Ir => {
+                let mut subject = Subject::new("case.ll", &[&level], at);
+                subject.link = vec!["driver.o".into(), "-lstdc++".into()];
+                if rng.u8(..3) == 0 {
+                    subject.passes = rng.choice(LIGHT_PIPELINES).map(String::from);
+                }
+                (Program::Ir(shape::generate(&mut rng)), subject)
+            }
+        };
+        // Each of these reaches a thread's counters by different code.
+        match rng.u8(..6) {
+            0 => subject.flags.extend(["-fno-pic".into(), "-no-pie".into()]),
+            1 => subject.flags.push("-fPIC".into()),
+            2 => {
+                subject.flags.push("-fPIC".into());
+                subject.shared = true;
+            }
+            3 => {
+                subject.flags.push("-fPIC".into());
+                subject.options += ";link=executable";
+            }
+            _ => {}
+        }
+        subject.log_limit = LOG_LIMIT;
+        Ok(Self { seed, program, subject })
+    }
+
+    /// `None` if the program ran too long to be checked.
+    pub fn check(&self) -> Result<Option<Agreement>> {
+        let sandbox = Sandbox::new();
+        sandbox.write(&self.subject.sources[0], self.source());
+        if matches!(self.program, Program::Ir(_)) {
+            sandbox.write("driver.o", &*DRIVER);
+        }
+        match self.subject.check(&sandbox) {
+            Err(error) if error.is::<TooLong>() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// The smallest case found, within `attempts` builds, that fails as this one does.
+    pub fn shrink(&self, attempts: usize) -> Self {
+        let Some(failure) = self.kind_of_failure() else { return self.clone() };
+        let with = |program| Self { program, ..self.clone() };
+        let fails = |program| with(program).kind_of_failure().as_ref() == Some(&failure);
+        with(match &self.program {
+            Program::C(lines) => {
+                Program::C(shrink::shrink(lines, attempts, csmith::can_remove, |it| {
+                    fails(Program::C(it.to_vec()))
+                }))
+            }
+            Program::Ir(shapes) => Program::Ir(shrink::shrink(
+                shapes,
+                attempts,
+                |_| true,
+                |it| fails(Program::Ir(it.to_vec())),
+            )),
+        })
+    }
+
+    /// Writes the program, and what went wrong with it, to a new folder in `parent`.
+    pub fn save(&self, parent: &Path) -> Result<PathBuf> {
+        let source = &self.subject.sources[0];
+        let language = source.extension().unwrap_or_default().display();
+        let dir = parent.join(format!("{language}-{}", self.seed));
+        fs_err::create_dir_all(&dir)?;
+        fs_err::write(dir.join(source), self.source())?;
+        if matches!(self.program, Program::Ir(_)) {
+            fs_err::write(dir.join("driver.cpp"), DRIVER_SOURCE)?;
+        }
+        let error = self.check().err().map(|error| format!("{error:#}")).unwrap_or_default();
+        fs_err::write(dir.join("failure.txt"), format!("{self}\n{error}\n"))?;
+        Ok(dir)
+    }
+
+    fn source(&self) -> String {
+        match &self.program {
+            Program::C(lines) => lines.join("\n"),
+            Program::Ir(shapes) => {
+                emit::module(shapes, self.subject.flags.contains(&"-fPIC".into()))
+            }
+        }
+    }
+
+    /// The first words of the error, which name no path or number. A smaller program that merely
+    /// fails to compile starts its error otherwise, or has another tool in it.
+    fn kind_of_failure(&self) -> Option<String> {
+        let error = format!("{:#}", self.check().err()?);
+        let is_invalid_c = error.contains("case.c:");
+        (!is_invalid_c).then(|| error.split_whitespace().take(3).collect())
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Subject { sources, flags, options, passes, shared, .. } = &self.subject;
+        write!(f, "seed {}: {}", self.seed, sources[0].display())?;
+        flags.iter().try_for_each(|flag| write!(f, " {}", flag.display()))?;
+        write!(f, "{} with {options}", if *shared { " -shared" } else { "" })?;
+        passes.iter().try_for_each(|passes| write!(f, ", through opt -passes='{passes}'"))
+    }
+}

@@ -1,0 +1,26 @@
+//! A fixed sample of what `cargo xtask fuzz` runs.
+
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use llvm_tests::fuzz::{Case, Generator};
+
+fn main() -> ExitCode {
+    let samples = [("csmith", Generator::Csmith, 0..16), ("ir", Generator::Ir, 0..32)];
+    let trials = samples.into_iter().flat_map(|(name, generator, seeds)| {
+        seeds.map(move |seed| Trial::test(format!("{name}-{seed}"), move || check(generator, seed)))
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+/// A program that runs too long proves nothing, so another that is built alike takes its place.
+fn check(generator: Generator, first_seed: u64) -> Result<(), Failed> {
+    for seed in (first_seed..).step_by(1000).take(10) {
+        let case = Case::new(generator, seed)?;
+        let outcome = case.check().map_err(|error| format!("{case}\n{error:#}"))?;
+        if outcome.is_some_and(|agreement| agreement.path_runs > 0) {
+            return Ok(());
+        }
+    }
+    Err("ten programs in a row gave nothing to check".into())
+}
