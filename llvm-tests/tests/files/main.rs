@@ -41,7 +41,7 @@ fn trials_for(root: &Path, file: &Path) -> Vec<Trial> {
             .into_iter()
             .map(|script| {
                 let name = format!("{name}{}", script.label());
-                let ignored = !script.suits_llvm_under_test();
+                let ignored = !script.applies_here();
                 Trial::test(name, move || script.run().map_err(|error| format!("{error:#}").into()))
                     .with_ignored_flag(ignored)
             })

@@ -1,5 +1,6 @@
 //! Reads the directives in a test file's comments, and carries them out in order.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -9,7 +10,7 @@ use llvm_tests::{Decoded, Run, Sandbox, artefacts};
 use crate::expectation;
 
 /// The directives that are not expectations.
-const COMMANDS: [&str; 5] = ["RUN", "ORACLE", "EACH", "MIN-LLVM", "DECODE"];
+const COMMANDS: [&str; 6] = ["RUN", "ORACLE", "EACH", "MIN-LLVM", "REQUIRES", "DECODE"];
 
 #[derive(Clone)]
 struct Directive {
@@ -53,9 +54,13 @@ impl Script {
         self.choices.iter().map(|(_, value)| format!(" [{value}]")).collect()
     }
 
-    pub fn suits_llvm_under_test(&self) -> bool {
-        let mut minimums = self.directives.iter().filter(|it| it.keyword == "MIN-LLVM");
-        minimums.all(|it| artefacts::llvm_version() >= it.text.parse().expect("MIN-LLVM: NUMBER"))
+    pub fn applies_here(&self) -> bool {
+        self.directives.iter().all(|it| match (it.keyword.as_str(), it.text.as_str()) {
+            ("MIN-LLVM", version) => artefacts::llvm_version() >= version.parse().unwrap(),
+            ("REQUIRES", "root") => fs_err::metadata("/proc/self").unwrap().uid() == 0,
+            ("REQUIRES", other) => panic!("{}: unknown requirement {other}", self.file.display()),
+            _ => true,
+        })
     }
 
     pub fn run(&self) -> Result<()> {
@@ -78,7 +83,7 @@ impl Script {
         decoded: &mut Option<Decoded>,
     ) -> Result<()> {
         match keyword {
-            "EACH" | "MIN-LLVM" => {}
+            "EACH" | "MIN-LLVM" | "REQUIRES" => {}
             "RUN" => {
                 *decoded = None;
                 let output = sandbox.shell(text).finish()?;
@@ -102,13 +107,22 @@ impl Script {
         Ok(())
     }
 
-    /// `words` are compiler flags, libraries and instrumentation options, in any order.
+    /// `words` are flags, libraries, instrumentation options and a source, in any order.
     fn subject(&self, words: &str) -> Subject {
-        let (flags, options): (Vec<_>, Vec<_>) =
-            words.split_whitespace().partition(|word| word.starts_with('-'));
-        let (link, flags): (Vec<_>, Vec<_>) = flags.iter().partition(|it| it.starts_with("-l"));
-        let link = link.into_iter().map(Into::into).collect();
-        Subject { link, ..Subject::new(&self.file, &flags, &options.join(";")) }
+        let mut subject = Subject::new(&self.file, &[], "");
+        let mut options = Vec::new();
+        for word in words.split_whitespace() {
+            match word {
+                "-shared" => subject.shared = true,
+                _ if ["-l", "-L", "-Wl,"].iter().any(|flag| word.starts_with(flag)) => {
+                    subject.link.push(word.into());
+                }
+                _ if word.starts_with('-') => subject.flags.push(word.into()),
+                _ if word.contains('=') => options.push(word),
+                _ => subject.sources = vec![word.into()],
+            }
+        }
+        Subject { options: options.join(";"), ..subject }
     }
 
     /// Replaces each `%name`. A name that is not known stays, so `%p` and `%d` need no escape.
@@ -140,6 +154,7 @@ impl Script {
             "%opt" => r#"opt -load-pass-plugin "$PLUGIN""#.into(),
             "%cc" => r#"clang -fpass-plugin="$PLUGIN""#.into(),
             "%cxx" => r#"clang++ -fpass-plugin="$PLUGIN""#.into(),
+            "%inputs" => quoted(&artefacts::repository().join("llvm-tests/programs/Inputs")),
             "%llvm" => artefacts::llvm_version().to_string(),
             _ => return None,
         })

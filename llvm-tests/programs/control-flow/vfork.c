@@ -1,0 +1,31 @@
+// The child finishes the path that was in progress, and the parent starts another at the vfork.
+//
+// EACH: %HOW = -O0 | -O2 | -O2 at=source
+// ORACLE: %HOW
+// CALLS: spawn = 20
+// ENDS: spawn no-return = 20
+// STARTS: spawn resume = 20
+// ENDS: spawn return = 20
+#include "../Inputs/counted.h"
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+__attribute__((noinline)) int spawn(volatile unsigned long bits) {
+  FOUR_BITS(0)
+  if (vfork() == 0) {
+    FOUR_BITS(4)
+    if (bits & 1)
+      execl("/bin/true", "true", NULL);
+    _exit(7);
+  }
+  int status;
+  wait(&status);
+  FOUR_BITS(8)
+  return WEXITSTATUS(status);
+}
+
+int main(void) {
+  for (int i = 0; i < 20; i++)
+    printf("%d\n", spawn(scattered(i)));
+}

@@ -1,0 +1,31 @@
+// 2,000 threads alive together, twice. The second wave counts where the first did.
+//
+// RUN: %cc -O2 %s %runtime -o program
+// RUN: LLVMPROF_OUTPUT=one.out ./program; ./program twice
+// RUN: test $(wc -c < llvmprof.out) -le $(($(wc -c < one.out) * 11 / 10))
+// COUNTS: narrow = 8000 8000 8000
+// COUNTS: wide = 8000 8000 8000
+#include "../Inputs/counted.h"
+#include "../Inputs/workers.h"
+
+enum { THREADS = 2000 };
+
+static pthread_barrier_t all_alive;
+
+static void *work(void *unused) {
+  call_both(3);
+  pthread_barrier_wait(&all_alive);
+  call_both(3);
+  return unused;
+}
+
+int main(int waves, char **argv) {
+  static pthread_t threads[THREADS];
+  pthread_barrier_init(&all_alive, 0, THREADS);
+  while (waves--) {
+    for (int i = 0; i < THREADS; i++)
+      threads[i] = start_thread(work, 0);
+    for (int i = 0; i < THREADS; i++)
+      pthread_join(threads[i], 0);
+  }
+}

@@ -1,0 +1,114 @@
+//! Checks random programs against the oracle for as long as it is told to.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Result, ensure};
+use llvm_tests::fuzz::{Case, Generator};
+
+use crate::{setup, shell};
+
+#[derive(clap::Args)]
+pub struct Fuzz {
+    /// Stop starting programs after this long [default: 60, unless --programs is given]
+    #[arg(long)]
+    seconds: Option<u64>,
+    /// Stop after this many programs
+    #[arg(long)]
+    programs: Option<u64>,
+    /// The first seed, after which they count up [default: from the clock]
+    #[arg(long)]
+    seed: Option<u64>,
+    /// Use only this generator
+    #[arg(long, value_parser = ["csmith", "ir"])]
+    generator: Option<String>,
+    /// How many programs to check at once [default: one for each core]
+    #[arg(long)]
+    jobs: Option<usize>,
+    /// The most builds to spend on shrinking one failure
+    #[arg(long, default_value_t = 300)]
+    shrink_attempts: usize,
+}
+
+#[derive(Default)]
+struct Totals {
+    clean: u64,
+    too_long: u64,
+    failed: u64,
+    distinct_paths: u64,
+    path_runs: u64,
+}
+
+pub fn run(fuzz: &Fuzz) -> Result<()> {
+    setup::require_for_tests()?;
+    // Whatever must be built is built before the clock starts.
+    llvm_tests::artefacts::lib_dir();
+    llvm_tests::artefacts::pathprof();
+
+    let first = match fuzz.seed {
+        Some(seed) => seed,
+        None => SystemTime::UNIX_EPOCH.elapsed()?.as_millis() as u64 % (1 << 31),
+    };
+    eprintln!("Starting from seed {first}");
+    let seconds = fuzz.seconds.or(fuzz.programs.is_none().then_some(60));
+    let deadline = seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds));
+    let (started, totals) = (AtomicU64::new(0), Mutex::new(Totals::default()));
+    let work = || -> Result<()> {
+        loop {
+            let index = started.fetch_add(1, Ordering::Relaxed);
+            let out_of_time = deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            if out_of_time || fuzz.programs.is_some_and(|programs| index >= programs) {
+                return Ok(());
+            }
+            fuzz.check(first + index, &totals)?;
+        }
+    };
+    let jobs =
+        fuzz.jobs.map_or_else(|| std::thread::available_parallelism().map(Into::into), Ok)?;
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker panicked"))
+    })?;
+
+    let Totals { clean, too_long, failed, distinct_paths, path_runs } = totals.into_inner()?;
+    println!(
+        "{clean} programs agreed with the oracle, on {path_runs} runs of {distinct_paths} paths. \
+         {too_long} ran too long to check. {failed} failed."
+    );
+    ensure!(failed == 0, "some programs failed");
+    Ok(())
+}
+
+impl Fuzz {
+    /// Each generator takes eight seeds in turn, which is once round the build settings.
+    fn generator_for(&self, seed: u64) -> Generator {
+        match self.generator.as_deref() {
+            Some("csmith") => Generator::Csmith,
+            None if seed % 16 < 8 => Generator::Csmith,
+            _ => Generator::Ir,
+        }
+    }
+
+    fn check(&self, seed: u64, totals: &Mutex<Totals>) -> Result<()> {
+        let case = Case::new(self.generator_for(seed), seed)?;
+        let outcome = case.check();
+        if let Err(error) = &outcome {
+            eprintln!("FAILED {case}\n{error:#}");
+            let smallest = case.shrink(self.shrink_attempts);
+            let folder = smallest.save(&shell::target_dir().join("fuzz"))?;
+            eprintln!("The smallest program that fails alike is in {}", folder.display());
+        }
+        let mut totals = totals.lock().expect("a worker panicked");
+        match outcome {
+            Ok(Some(agreement)) => {
+                totals.clean += 1;
+                totals.distinct_paths += agreement.distinct_paths;
+                totals.path_runs += agreement.path_runs;
+            }
+            Ok(None) => totals.too_long += 1,
+            Err(_) => totals.failed += 1,
+        }
+        Ok(())
+    }
+}
