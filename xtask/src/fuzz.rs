@@ -34,7 +34,7 @@ pub struct Fuzz {
 #[derive(Default)]
 struct Totals {
     clean: u64,
-    too_long: u64,
+    set_aside: u64,
     failed: u64,
     distinct_paths: u64,
     path_runs: u64,
@@ -71,10 +71,10 @@ pub fn run(fuzz: &Fuzz) -> Result<()> {
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker panicked"))
     })?;
 
-    let Totals { clean, too_long, failed, distinct_paths, path_runs } = totals.into_inner()?;
+    let Totals { clean, set_aside, failed, distinct_paths, path_runs } = totals.into_inner()?;
     println!(
         "{clean} programs agreed with the oracle, on {path_runs} runs of {distinct_paths} paths. \
-         {too_long} ran too long to check. {failed} failed."
+         {set_aside} were set aside. {failed} failed."
     );
     ensure!(failed == 0, "some programs failed");
     Ok(())
@@ -106,7 +106,7 @@ impl Fuzz {
                 totals.distinct_paths += agreement.distinct_paths;
                 totals.path_runs += agreement.path_runs;
             }
-            Ok(None) => totals.too_long += 1,
+            Ok(None) => totals.set_aside += 1,
             Err(_) => totals.failed += 1,
         }
         Ok(())

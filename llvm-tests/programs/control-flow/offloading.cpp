@@ -1,6 +1,6 @@
 // The plugin sees the GPU's module of an offloading build too, and must leave its code alone.
 //
-// EACH: %GPU = -x hip --offload-arch=gfx906 | -x cuda --offload-arch=sm_70
+// EACH: %GPU = -x hip --offload-arch=gfx906 | -x cuda --offload-arch=sm_70 --cuda-feature=+ptx70
 // RUN: flags="-O2 %GPU -nogpulib -nogpuinc -S"; \
 // RUN:   %cxx $flags --offload-device-only %s -o device.s; \
 // RUN:   %cxx $flags --offload-host-only %s -o host.s

@@ -14,9 +14,9 @@ pub fn generate(seed: u64, rng: &mut Rng) -> Result<Vec<String>> {
     let mut csmith = sandbox.command("csmith");
     csmith.args(["--seed", &seed.to_string(), "--concise", "--no-packed-struct"]);
     // Large expressions take most of the compile time and add little control flow.
-    csmith.args(["--max-funcs", &rng.u8(3..=8).to_string()]);
+    csmith.args(["--max-funcs", &rng.u8(6..=12).to_string()]);
     csmith.args(["--max-expr-complexity", &rng.u8(2..=5).to_string()]);
-    csmith.args(["--max-block-size", &rng.u8(3..=5).to_string()]);
+    csmith.args(["--max-block-size", &rng.u8(4..=5).to_string()]);
     csmith.args(["--max-array-dim", "2"]);
     if rng.bool() {
         csmith.arg("--inline-function");

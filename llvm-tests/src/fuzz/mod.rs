@@ -14,8 +14,8 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use fastrand::Rng;
 
-use crate::Sandbox;
 use crate::oracle::{Agreement, Subject, TooLong};
+use crate::{Run, Sandbox};
 
 /// Csmith's programs need not end, and those that pass this limit are set aside.
 const LOG_LIMIT: u64 = 2_000_000;
@@ -90,7 +90,8 @@ impl Case {
         Ok(Self { seed, program, subject })
     }
 
-    /// `None` if the program ran too long to be checked.
+    /// `None` if the program says nothing about the profiler: it ran too long to be checked, or
+    /// LLVM cannot compile it even without the plugin.
     pub fn check(&self) -> Result<Option<Agreement>> {
         let sandbox = Sandbox::new();
         sandbox.write(&self.subject.sources[0], self.source());
@@ -98,7 +99,7 @@ impl Case {
             sandbox.write("driver.o", &*DRIVER);
         }
         match self.subject.check(&sandbox) {
-            Err(error) if error.is::<TooLong>() => Ok(None),
+            Err(error) if error.is::<TooLong>() || !self.compiles_plainly(&sandbox) => Ok(None),
             outcome => outcome.map(Some),
         }
     }
@@ -138,6 +139,13 @@ impl Case {
         Ok(dir)
     }
 
+    fn compiles_plainly(&self, sandbox: &Sandbox) -> bool {
+        let source = &self.subject.sources[0];
+        let mut clang = sandbox.compiler_for(source);
+        clang.args(&self.subject.flags).args(["-fverify-intermediate-code", "-c"]).arg(source);
+        clang.arg("-fno-crash-diagnostics").checked().is_ok()
+    }
+
     fn source(&self) -> String {
         match &self.program {
             Program::C(lines) => lines.join("\n"),
@@ -147,12 +155,9 @@ impl Case {
         }
     }
 
-    /// The first words of the error, which name no path or number. A smaller program that merely
-    /// fails to compile starts its error otherwise, or has another tool in it.
+    /// The first words of the error, which name no path or number.
     fn kind_of_failure(&self) -> Option<String> {
-        let error = format!("{:#}", self.check().err()?);
-        let is_invalid_c = error.contains("case.c:");
-        (!is_invalid_c).then(|| error.split_whitespace().take(3).collect())
+        Some(self.check().err()?.to_string().split_whitespace().take(3).collect())
     }
 }
 

@@ -152,43 +152,52 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 
 pub fn generate(rng: &mut Rng) -> Vec<Shape> {
     let mut shapes = Vec::new();
-    for _ in 0..rng.u8(3..=7) {
+    for function in 0..rng.usize(4..=9) {
+        let exported = rng.bool();
+        if !exported && function > 0 {
+            shapes.insert(rng.usize(1..=shapes.len()), Shape::Call { function, indirect: false });
+        }
+        let attributes =
+            ["", "", "", "noinline", "noinline", "noinline", "optsize", "noinline noprofile"];
         shapes.push(Shape::Function {
             linkage: pick(rng, &["", "internal", "internal", "hidden", "linkonce_odr", "weak"]),
-            attributes: pick(
-                rng,
-                &["", "", "noinline", "noinline", "optsize", "noinline noprofile"],
-            ),
-            exported: rng.bool(),
+            attributes: pick(rng, &attributes),
+            exported,
         });
-        // A function draws on only some kinds of shape. Otherwise nearly every loop would hold a
-        // call or a label, and never meet the optimisations that are meant for simple loops.
-        let kinds: Vec<u8> =
-            (0..KINDS).filter(|&kind| kind < COMMON_KINDS || rng.u8(..3) == 0).collect();
-        let mut depth = 0;
-        for _ in 0..rng.u8(4..40) {
-            let closes = rng.u8(..8) < depth;
-            let kind = pick(rng, &kinds);
-            let shape = if closes { Shape::End } else { random_shape(kind, rng) };
-            match shape {
-                Shape::If(_) | Shape::Loop(_) | Shape::Try { .. } => depth += 1,
-                Shape::End => depth -= 1,
-                Shape::Goto { .. } => {
-                    let function =
-                        shapes.iter().rposition(|it| matches!(it, Shape::Function { .. }));
-                    shapes
-                        .insert(rng.usize(function.unwrap_or(0) + 1..=shapes.len()), Shape::Label);
-                }
-                _ => {}
-            }
-            let is_try = matches!(shape, Shape::Try { .. });
-            shapes.push(shape);
-            if is_try {
-                shapes.push(Shape::CallOut("maybe_raise"));
-            }
-        }
+        shapes.extend(random_body(rng));
     }
     shapes
+}
+
+/// A function draws on only some kinds of shape. Otherwise nearly every loop would hold a call or
+/// a label, and never meet the optimisations that are meant for simple loops.
+fn random_body(rng: &mut Rng) -> Vec<Shape> {
+    let kinds: Vec<u8> =
+        (0..KINDS).filter(|&kind| kind < COMMON_KINDS || rng.u8(..3) == 0).collect();
+    let mut body = Vec::new();
+    let mut depth = 0;
+    for _ in 0..rng.u8(6..50) {
+        let shape =
+            if rng.u8(..8) < depth { Shape::End } else { random_shape(pick(rng, &kinds), rng) };
+        body.push(shape.clone());
+        match shape {
+            Shape::If(_) => depth += 1,
+            Shape::End => depth -= 1,
+            // The optimiser deletes an empty loop, and a `try` with no call has no landing pad.
+            Shape::Loop(_) | Shape::Try { .. } => {
+                depth += 1;
+                let is_loop = matches!(shape, Shape::Loop(_));
+                body.push(if is_loop { random_work(rng) } else { Shape::CallOut("maybe_raise") });
+            }
+            Shape::Goto { .. } => body.insert(rng.usize(..=body.len()), Shape::Label),
+            _ => {}
+        }
+    }
+    body
+}
+
+fn random_work(rng: &mut Rng) -> Shape {
+    Shape::Work(pick(rng, &[Work::Mix, Work::Store, Work::Sum, Work::Volatile]))
 }
 
 const COMMON_KINDS: u8 = 7;
@@ -201,9 +210,7 @@ fn random_shape(kind: u8, rng: &mut Rng) -> Shape {
         0 | 1 => return Shape::Loop(random_loop(rng)),
         2 => return Shape::If(random_condition(rng)),
         3 => return Shape::Else,
-        4 | 5 => {
-            return Shape::Work(pick(rng, &[Work::Mix, Work::Store, Work::Sum, Work::Volatile]));
-        }
+        4 | 5 => return random_work(rng),
         6 => pick(rng, &[Action::Break { outer }, Action::Continue { outer }, Action::Latch]),
         7 | 8 => {
             let via = pick(rng, &[Via::Branch, Via::Switch, Via::IndirectBr, Via::CallBr]);
@@ -225,7 +232,7 @@ fn random_shape(kind: u8, rng: &mut Rng) -> Shape {
             Action::TailCall { function, form }
         }
         20 => Action::Return,
-        21 if rng.u8(..8) == 0 => Action::Exit,
+        21 if rng.u8(..16) == 0 => Action::Exit,
         _ => return Shape::Unreachable,
     };
     let mut condition = random_condition(rng);

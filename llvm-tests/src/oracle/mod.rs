@@ -118,7 +118,7 @@ impl Subject {
 
     fn compiler(&self, sandbox: &Sandbox) -> std::process::Command {
         let mut clang = sandbox.compiler_for(&self.sources[0]);
-        clang.args(["-w", "-fuse-ld=lld", "-pthread", "-lm"]);
+        clang.args(["-w", "-fno-crash-diagnostics", "-fuse-ld=lld", "-pthread", "-lm"]);
         clang
     }
 }
