@@ -62,7 +62,8 @@ fn the_program_keeps_its_signals() {
     sandbox.shell(&format!("kill -TERM {}", run.id())).succeeds();
     assert_eq!(run.wait().unwrap().code(), Some(9));
 
-    let masks = "grep -E 'Sig(Ign|Blk)' /proc/self/status";
+    // Signals 1 to 28. glibc's posix_spawn leaves its own two, 32 and 33, ignored.
+    let masks = r"sed -nE 's/^Sig(Ign|Blk).*(.{7})$/\2/p' /proc/self/status";
     sandbox.shell(&format!("trap '' HUP; cmp <({masks}) <(pathprof run -- {masks})")).succeeds();
 }
 

@@ -10,7 +10,7 @@ fn in_project(script: &str) -> Sandbox {
         cc() { pathprof cc -Werror \"$@\"; }; cxx() { pathprof c++ -Werror \"$@\"; }
         at() { rm -f llvmprof.out; ./app; pathprof decode --format json --function classify |
                grep -o '\"at\": *\"[a-z]*' | grep -o '[a-z]*$' || echo nowhere; }";
-    sandbox.shell(&format!("{prelude}\nset -x\n{script}")).succeeds();
+    sandbox.shell(&format!("{prelude}\nexec 9>&2; BASH_XTRACEFD=9; set -x\n{script}")).succeeds();
     sandbox
 }
 

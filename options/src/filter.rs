@@ -1,6 +1,6 @@
 //! Chooses the functions to instrument.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
 
@@ -22,14 +22,19 @@ enum Pattern {
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     rules: Vec<(Verdict, Pattern)>,
+    /// From `exclude=wholly:GLOB`.
+    foreign: Vec<GlobMatcher>,
 }
 
 impl Filter {
     pub(crate) fn add(&mut self, verdict: Verdict, rule: &str) -> Result<(), Error> {
+        let of_files = |glob: &str| compile(glob.trim_start().trim_start_matches("./"));
         let pattern = match rule.split_once(':') {
-            Some(("src", glob)) => {
-                Pattern::Source(compile(glob.trim_start().trim_start_matches("./"))?)
+            Some(("wholly", glob)) if verdict == Verdict::Exclude => {
+                self.foreign.push(of_files(glob)?);
+                return Ok(());
             }
+            Some(("src", glob)) => Pattern::Source(of_files(glob)?),
             Some(("fun", glob)) => Pattern::Function(FunctionPattern::new(glob.trim_start())?),
             _ => return Err(Error::BadRule(rule.into())),
         };
@@ -75,6 +80,14 @@ impl Filter {
         (of(Verdict::Include).next().is_none() || of(Verdict::Include).any(matches))
             && !of(Verdict::Exclude).any(matches)
     }
+
+    /// Whether `wholly:` rules exclude a function whose code, inlined or not, is from `files`.
+    pub fn is_wholly_foreign(&self, mut files: impl Iterator<Item = PathBuf>) -> bool {
+        let is_foreign = |file: PathBuf| {
+            tails(&file).any(|tail| self.foreign.iter().any(|glob| glob.is_match(tail)))
+        };
+        !self.foreign.is_empty() && files.all(is_foreign)
+    }
 }
 
 /// The path, then the path without each leading folder, so that a relative glob can match.
@@ -100,6 +113,14 @@ mod tests {
         assert!(filter.selects(b"next", "/p/lex/scan.c".as_ref()));
         assert!(!filter.selects(b"skip_space", "/p/lex/scan.c".as_ref()));
         assert!(!filter.selects(b"next", "/p/flex/scan.c".as_ref()));
+    }
+
+    #[test]
+    fn one_file_of_the_users_keeps_a_function_from_being_foreign() {
+        let filter = from_file(b"exclude=wholly:/rustc/*\nexclude=wholly:vendor/*").unwrap();
+        let is_foreign = |files: &[&str]| filter.is_wholly_foreign(files.iter().map(PathBuf::from));
+        assert!(is_foreign(&["/rustc/1/vec.rs", "/p/vendor/a/lib.rs"]));
+        assert!(!is_foreign(&["/rustc/1/vec.rs", "/p/src/main.rs"]));
     }
 
     #[test]

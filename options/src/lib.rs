@@ -41,7 +41,7 @@ pub enum Error {
     NoValue(String),
     #[error("{key} cannot be {value:?}; it can be {allowed}")]
     BadValue { key: String, value: String, allowed: String },
-    #[error("the rule {0:?} must start with src: or fun:")]
+    #[error("the rule {0:?} must start with src: or fun:, or to exclude, wholly:")]
     BadRule(String),
     #[error("the pattern {pattern:?} is not valid: {}", cause.kind())]
     BadGlob { pattern: String, cause: globset::Error },

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ffi::CStr;
+use std::path::PathBuf;
 
 use pathprof_options::Filter;
 
@@ -30,7 +31,9 @@ impl Selection {
                 Some(facts) => full_path(facts.directory, facts.file),
                 None => full_path(directory, module.source_name()),
             };
-            if !filter.selects(function.name(), &file) {
+            if !filter.selects(function.name(), &file)
+                || filter.is_wholly_foreign(files_in(function))
+            {
                 selection.filtered_out.push(function);
             } else if let Some(reason) = obstacle(function, &too_early) {
                 selection.skipped.push((function, reason));
@@ -47,6 +50,17 @@ impl Selection {
             function.add_tag(SEEN, c"");
         }
     }
+}
+
+/// Each file that some of the function's code is from. Without debug information there are none.
+fn files_in(function: Value) -> impl Iterator<Item = PathBuf> {
+    let frames = (function.instructions().filter_map(Value::location))
+        .flat_map(|innermost| std::iter::successors(Some(innermost), |at| at.inlined_at()));
+    let mut seen = HashSet::new();
+    (function.subprogram().into_iter().chain(frames.map(|at| at.scope())))
+        .map(|scope| scope.facts())
+        .filter(move |facts| seen.insert((facts.directory, facts.file)))
+        .map(|facts| full_path(facts.directory, facts.file))
 }
 
 fn obstacle(function: Value, too_early: &HashSet<Value>) -> Option<&'static str> {
