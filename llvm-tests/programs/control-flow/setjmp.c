@@ -4,7 +4,9 @@
 // ORACLE: %HOW
 // STARTS: retry resume = 150
 // ENDS: retry return = 50
-// STARTS: hashed_retry resume = 150
+//
+// With no loop to finish them, two of each three resumed paths are lost to the next longjmp.
+// STARTS: hashed_retry resume = 50
 // ENDS: hashed_retry return = 50
 #include "../Inputs/counted.h"
 #include <setjmp.h>

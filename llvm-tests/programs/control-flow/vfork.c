@@ -1,9 +1,9 @@
 // The child finishes the path that was in progress, and the parent starts another at the vfork.
+// A child that calls exec leaves its path unfinished.
 //
 // EACH: %HOW = -O0 | -O2 | -O2 at=source
 // ORACLE: %HOW
-// CALLS: spawn = 20
-// ENDS: spawn no-return = 20
+// ENDS: spawn no-return = 10
 // STARTS: spawn resume = 20
 // ENDS: spawn return = 20
 #include "../Inputs/counted.h"

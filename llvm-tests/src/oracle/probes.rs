@@ -130,11 +130,13 @@ fn places_in(
         places.push((call, Meaning::LastCall { onward }));
     }
     let successor = |nth: usize| &function.blocks[flow.successors[index as usize][nth] as usize];
-    places.extend(match block.terminator().opcode() {
-        "ret" => Some((musttail.unwrap_or(last), Meaning::Ends(End::Return))),
-        "resume" => Some((last, Meaning::Ends(End::Unwind))),
-        "unreachable" => Some((call.unwrap_or(last), Meaning::Ends(End::NoReturn))),
-        "invoke" if is_dead_end(successor(0)) => Some((last, Meaning::Ends(End::NoReturn))),
+    let no_return = block.instructions.iter().position(|it| attributes.never_returns(it));
+    places.extend(match (block.terminator().opcode(), no_return) {
+        ("ret", None) => Some((musttail.unwrap_or(last), Meaning::Ends(End::Return))),
+        (_, Some(call)) => Some((call, Meaning::Ends(End::NoReturn))),
+        ("resume", _) => Some((last, Meaning::Ends(End::Unwind))),
+        ("unreachable", _) => Some((call.unwrap_or(last), Meaning::Ends(End::NoReturn))),
+        ("invoke", _) if is_dead_end(successor(0)) => Some((last, Meaning::Ends(End::NoReturn))),
         _ => None,
     });
     places
@@ -175,6 +177,7 @@ fn without_memory_promise(group: &str) -> String {
 struct Attributes<'a> {
     off_limits: HashSet<&'a str>,
     returns_twice: HashSet<&'a str>,
+    no_return: HashSet<&'a str>,
 }
 
 impl<'a> Attributes<'a> {
@@ -187,6 +190,9 @@ impl<'a> Attributes<'a> {
                 if has("naked") || has("noprofile") || has("skipprofile") {
                     found.off_limits.extend(group);
                 }
+                if has("noreturn") {
+                    found.no_return.extend(group);
+                }
                 if has("returns_twice") {
                     found.returns_twice.extend(group);
                 }
@@ -195,7 +201,18 @@ impl<'a> Attributes<'a> {
                 found.off_limits.extend(ir::globals(line).nth(1));
             }
         }
+        for line in module.lines().filter(|line| line.starts_with("de")) {
+            if ir::attribute_groups(line).any(|group| found.no_return.contains(group)) {
+                found.no_return.extend(ir::globals(line).next());
+            }
+        }
         found
+    }
+
+    fn never_returns(&self, instruction: &Instruction) -> bool {
+        let mut names = ir::attribute_groups(&instruction.0).chain(instruction.callee());
+        matches!(instruction.opcode(), "call" | "invoke")
+            && names.any(|it| self.no_return.contains(it))
     }
 
     fn is_off_limits(&self, header: &str, name: &str) -> bool {
