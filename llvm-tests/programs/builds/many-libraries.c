@@ -16,7 +16,7 @@ static void *load_and_call(int number) {
   snprintf(name, sizeof name, "./%d.so", number);
   void *library = dlopen(name, RTLD_NOW);
   if (!library)
-    puts(dlerror());
+    fputs(dlerror(), stderr);
   ((void (*)(int))dlsym(library, "plugin"))(10);
   return library;
 }
