@@ -28,6 +28,7 @@ const TEST: &[&str] = &[
     "ninja-build",
     "nlohmann-json3-dev",
     "python3",
+    "time",
     "xz-utils",
 ];
 

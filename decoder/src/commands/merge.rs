@@ -26,6 +26,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.output == Path::new("-") && std::io::stdout().is_terminal() {
         bail!(UsageError("a profile is not text; give -o a file, or redirect stdout".to_owned()));
     }
+    let snapshot = Inputs { files: Vec::new(), options: args.inputs.options.clone() };
+    load::refuse_to_replace(Some(&args.output), &snapshot)?;
     let sum = load::sum(&args.inputs.files, args.inputs.options.since.as_deref())?;
     if sum.unreadable.iter().any(|(path, _)| load::is_same_file(path, &args.output)) {
         let name = text::escape_path(&args.output);
