@@ -24,11 +24,12 @@ pub fn render(view: &View, title: &str) -> String {
 
 fn section(section: &Section) -> String {
     let headings = FIGURES.map(|heading| format!("<th class=figure>{heading}")).concat();
+    let [name, detail] = section.headings;
     let lines: String = section.lines.iter().map(line).collect();
     let left_out =
         section.left_out.iter().map(|text| format!("<p class=note>{}</p>\n", escape(text)));
     format!(
-        "<h2>{}</h2>\n<table>\n<tr>{headings}<th>path<th>route\n{lines}</table>\n{}",
+        "<h2>{}</h2>\n<table>\n<tr>{headings}<th>{name}<th>{detail}\n{lines}</table>\n{}",
         escape(&section.title),
         left_out.collect::<String>()
     )
@@ -36,7 +37,7 @@ fn section(section: &Section) -> String {
 
 fn line(line: &Line) -> String {
     let figures = line.figures.each_ref().map(|cell| format!("<td class=figure>{}", escape(cell)));
-    let (function, route) = (escape(&line.function), escape(&line.route));
+    let (function, route) = (escape(&line.function), escape(&line.detail));
     let (figures, number) = (figures.concat(), &line.number);
     format!("<tr>{figures}<td><code>{function}{number}</code><td><code>{route}</code>\n")
 }

@@ -7,8 +7,8 @@ use std::io::Write;
 use serde::Serialize;
 
 use super::view::Artists;
-use super::{Both, Diff, MatchedBy, Mismatch, Row, Status};
-use crate::model::Incomplete;
+use super::{Both, Diff, FunctionRow, MatchedBy, Mismatch, Row, Status, change};
+use crate::model::{Function, Incomplete};
 use crate::text::from_bytes;
 use crate::{json, words};
 
@@ -20,6 +20,7 @@ struct Document<'a> {
     new: Profile<'a>,
     summary: Summary,
     paths: Vec<Path<'a>>,
+    functions: Vec<Comparison<'a>>,
 }
 
 #[derive(Serialize)]
@@ -48,13 +49,19 @@ struct Path<'a> {
     matched_by: Option<MatchedBy>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<Mismatch>,
+    start: &'static str,
+    end: &'static str,
+    route: String,
+    #[serde(flatten)]
+    comparison: Comparison<'a>,
+}
+
+#[derive(Serialize)]
+struct Comparison<'a> {
     name: &'a str,
     symbol: Cow<'a, str>,
     file: Option<Cow<'a, str>>,
     line: Option<u32>,
-    start: &'static str,
-    end: &'static str,
-    route: String,
     change: f64,
     old: Side<'a>,
     new: Side<'a>,
@@ -62,7 +69,8 @@ struct Path<'a> {
 
 #[derive(Serialize)]
 struct Side<'a> {
-    ids: Vec<Id>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ids: Option<Vec<Id>>,
     count: u128,
     cost: u128,
     share: f64,
@@ -114,34 +122,41 @@ pub fn write<'a>(
         *met <= top
     });
     let paths = listed.map(|row| path(row, &mut artists)).collect();
-    json::write(out, &Document { schema: 1, weight: diff.weight.name(), old, new, summary, paths })
+    let whole = |row: &FunctionRow<'a>| comparison(row.function, &row.sides, false);
+    let functions = diff.functions.iter().take(top).map(whole).collect();
+    let weight = diff.weight.name();
+    json::write(out, &Document { schema: 1, weight, old, new, summary, paths, functions })
 }
 
 fn path<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> Path<'a> {
     let (function, number) = row.example();
-    let (file, line) = function.declared_at().unzip();
     let decoded = function.decode(number);
-    let [old, new] = row.sides.each_ref().map(|side| Side {
-        ids: side.paths.iter().map(|(f, path)| Id { key: f.key(), id: path.to_string() }).collect(),
+    Path {
+        status: row.status,
+        matched_by: row.matching.ok(),
+        reason: row.matching.err(),
+        start: words::start(decoded.start),
+        end: words::end(decoded.end),
+        route: artists.route(row),
+        comparison: comparison(function, &row.sides, true),
+    }
+}
+
+fn comparison<'a>(
+    function: &'a Function,
+    sides: &Both<super::Side<'a>>,
+    with_ids: bool,
+) -> Comparison<'a> {
+    let id = |(function, path): &(&Function, u64)| Id { key: function.key(), id: path.to_string() };
+    let [old, new] = sides.each_ref().map(|side| Side {
+        ids: with_ids.then(|| side.paths.iter().map(id).collect()),
         count: side.count,
         cost: side.cost,
         share: side.share,
         error: side.error,
         samples: side.samples.clone(),
     });
-    Path {
-        status: row.status,
-        matched_by: row.matching.ok(),
-        reason: row.matching.err(),
-        name: &function.name,
-        symbol: from_bytes(function.symbol()),
-        file: file.map(from_bytes),
-        line,
-        start: words::start(decoded.start),
-        end: words::end(decoded.end),
-        route: artists.route(row),
-        change: row.change(),
-        old,
-        new,
-    }
+    let (file, line) = function.declared_at().unzip();
+    let (name, symbol) = (&*function.name, from_bytes(function.symbol()));
+    Comparison { name, symbol, file: file.map(from_bytes), line, change: change(sides), old, new }
 }

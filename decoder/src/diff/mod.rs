@@ -25,6 +25,14 @@ pub struct Diff<'a> {
     pub totals: Both<Totals<'a>>,
     /// Every path that ran in either profile, the largest change of share first.
     pub rows: Vec<Row<'a>>,
+    /// The functions whose share changed or that have an unmatched path, in the same order.
+    pub functions: Vec<FunctionRow<'a>>,
+}
+
+/// All the paths of one source function, which can be compared even when its paths cannot.
+pub struct FunctionRow<'a> {
+    pub function: &'a Function,
+    pub sides: Both<Side<'a>>,
 }
 
 pub struct Totals<'a> {
@@ -97,18 +105,28 @@ impl<'a> Diff<'a> {
         threshold: f64,
     ) -> Self {
         let totals = programs.map(|program| Totals::of(program, weight));
-        let mut rows = Vec::new();
-        for functions in pair::namesakes(programs) {
-            if !functions.iter().flatten().any(|function| filter.matches(function)) {
+        let sides = |[old, new]: Both<_>| [totals[0].side(old, weight), totals[1].side(new, weight)];
+        let (mut rows, mut functions) = (Vec::new(), Vec::new());
+        for copies in pair::namesakes(programs) {
+            let mut newest_first = copies.iter().rev().flatten();
+            let Some(&function) = newest_first.find(|function| filter.matches(function)) else {
                 continue;
-            }
-            for Match { matching, paths: [old, new] } in pair::paths(&functions) {
-                let sides = [totals[0].side(old, weight), totals[1].side(new, weight)];
+            };
+            let mut any_unmatched = false;
+            for Match { matching, paths } in pair::paths(&copies) {
+                let sides = sides(paths);
+                any_unmatched |= matching.is_err();
                 rows.push(Row { status: status(matching, &sides, threshold), matching, sides });
             }
+            let sides = sides(copies.each_ref().map(|side| every_path(side)));
+            if any_unmatched || has_moved(&sides, threshold) {
+                functions.push(FunctionRow { function, sides });
+            }
         }
-        rows.sort_by(|a, b| b.change().abs().total_cmp(&a.change().abs()));
-        Self { weight, totals, rows }
+        let larger_first = |a, b| f64::total_cmp(&f64::abs(b), &f64::abs(a));
+        rows.sort_by(|a, b| larger_first(change(&a.sides), change(&b.sides)));
+        functions.sort_by(|a, b| larger_first(change(&a.sides), change(&b.sides)));
+        Self { weight, totals, rows, functions }
     }
 
     pub fn rows_that(&self, status: Status) -> impl Iterator<Item = &Row<'a>> {
@@ -129,28 +147,35 @@ impl<'a> Diff<'a> {
     }
 }
 
-fn status(
-    matching: Result<MatchedBy, Mismatch>,
-    [old, new]: &Both<Side>,
-    threshold: f64,
-) -> Status {
-    let moved = (new.share - old.share).abs();
-    let noise = old.error.unwrap_or(0.0).hypot(new.error.unwrap_or(0.0));
+fn every_path<'a>(functions: &[&'a Function]) -> Vec<(&'a Function, u64)> {
+    let paths = |&function: &&'a Function| function.paths.keys().map(move |&path| (function, path));
+    functions.iter().flat_map(paths).collect()
+}
+
+/// The new share less the old.
+pub fn change([old, new]: &Both<Side>) -> f64 {
+    new.share - old.share
+}
+
+fn has_moved(sides: &Both<Side>, threshold: f64) -> bool {
+    let [old_error, new_error] = sides.each_ref().map(|side| side.error.unwrap_or(0.0));
+    // Equal shares of different totals can differ in their last bits.
+    let noise = old_error.hypot(new_error) + 4.0 * f64::EPSILON;
+    let moved = change(sides).abs();
+    moved >= threshold && moved > noise
+}
+
+fn status(matching: Result<MatchedBy, Mismatch>, sides: &Both<Side>, threshold: f64) -> Status {
     match matching {
         Err(_) => Status::Unmatched,
-        Ok(_) if old.paths.is_empty() => Status::Appeared,
-        Ok(_) if new.paths.is_empty() => Status::Vanished,
-        // Equal shares of different totals can differ in their last bits.
-        Ok(_) if moved >= threshold && moved > noise + 4.0 * f64::EPSILON => Status::Changed,
+        Ok(_) if sides[0].paths.is_empty() => Status::Appeared,
+        Ok(_) if sides[1].paths.is_empty() => Status::Vanished,
+        Ok(_) if has_moved(sides, threshold) => Status::Changed,
         Ok(_) => Status::Unchanged,
     }
 }
 
 impl<'a> Row<'a> {
-    pub fn change(&self) -> f64 {
-        self.sides[1].share - self.sides[0].share
-    }
-
     /// The path that stands for the row: the new build's, if it ran there.
     pub fn example(&self) -> (&'a Function, u64) {
         let [old, new] = &self.sides;

@@ -22,7 +22,7 @@ pub fn write(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()>
     for section in &view.sections {
         writeln!(out)?;
         paragraph(out, STRONG, &section.title, columns)?;
-        table.write_heading(out)?;
+        table.write_heading(out, section.headings)?;
         section.lines.iter().try_for_each(|line| table.write_line(out, line))?;
         if let Some(left_out) = &section.left_out {
             paragraph(out, FAINT, left_out, columns)?;
@@ -53,7 +53,7 @@ impl Table {
         });
         let room = columns.saturating_sub(figures.iter().map(|width| width + 2).sum());
         let longest = lines().map(|line| width(&escape(&line.function)) + line.number.len()).max();
-        let longest = longest.unwrap_or(0).max("path".len());
+        let longest = longest.unwrap_or(0).max("function".len());
         let beside = longest.min((room / 2).max(24));
         match room.checked_sub(beside + 2).filter(|&route| route >= LEAST_ROUTE) {
             Some(route) => Self { figures, path: beside, route: Some(route), columns },
@@ -67,15 +67,15 @@ impl Table {
         padded.collect()
     }
 
-    fn write_heading(&self, out: &mut dyn Write) -> io::Result<()> {
-        let rest = self.route.map_or("path".to_owned(), |_| fit("path", self.path + 2) + "route");
+    fn write_heading(&self, out: &mut dyn Write, [name, detail]: [&str; 2]) -> io::Result<()> {
+        let rest = self.route.map_or(name.to_owned(), |_| fit(name, self.path + 2) + detail);
         writeln!(out, "{FAINT}{}{rest}{FAINT:#}", self.figures(FIGURES))
     }
 
     fn write_line(&self, out: &mut dyn Write, line: &Line) -> io::Result<()> {
         let figures = self.figures(line.figures.each_ref().map(String::as_str));
         // The number is never cut, since `decode --path` takes it.
-        let (function, route) = (escape(&line.function), escape(&line.route));
+        let (function, route) = (escape(&line.function), escape(&line.detail));
         let room = self.path.saturating_sub(line.number.len()).max(8);
         let path = format!("{}{}", truncate(&function, room), line.number);
         match self.route {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Both, Diff, Mismatch, Row, Side, Status};
+use super::{Both, Diff, FunctionRow, Mismatch, Row, Side, Status, change};
 use crate::drawing::{self, Artist, Drawing};
 use crate::model::Function;
 use crate::short_name::short_name;
@@ -26,6 +26,8 @@ pub struct View {
 
 pub struct Section {
     pub title: String,
+    /// The headings of the two columns after the figures.
+    pub headings: [&'static str; 2],
     pub lines: Vec<Line>,
     pub left_out: Option<String>,
 }
@@ -34,9 +36,10 @@ pub struct Line {
     /// Under the headings in [`FIGURES`].
     pub figures: [String; 5],
     pub function: String,
-    /// Such as `#7`.
+    /// Such as `#7`, or empty for a whole function.
     pub number: String,
-    pub route: String,
+    /// A path's route, or a function's cost.
+    pub detail: String,
 }
 
 /// Makes each function's artist once.
@@ -84,7 +87,8 @@ impl View {
             .collect();
         let sections = [Status::Changed, Status::Appeared, Status::Vanished, Status::Unmatched]
             .into_iter()
-            .filter_map(|status| section(diff, status, top, &mut artists))
+            .filter_map(|status| path_section(diff, status, top, &mut artists))
+            .chain(function_section(diff, top))
             .collect();
         let moved = diff.rows.iter().filter(|row| row.status != Status::Unchanged);
         let drawings = moved.take(drawn).map(|row| draw(row, &mut artists)).collect();
@@ -116,7 +120,7 @@ fn summary(diff: &Diff) -> String {
     format!("{found}. Shares are of the whole program's {shares}.")
 }
 
-fn section<'a>(
+fn path_section<'a>(
     diff: &Diff<'a>,
     status: Status,
     top: usize,
@@ -132,28 +136,55 @@ fn section<'a>(
             format!("Could not be matched: {old} of old and {new} of new")
         }
     };
-    let (shown, rest) = rows.split_at(top.min(rows.len()));
-    let left_out = rest.first().map(|largest| {
-        let (more, points) = (counted(rest.len() as u64, "more path"), points(largest.change()));
-        format!("{more}, of which the largest change is {points}; --top lists more")
-    });
-    let lines = shown.iter().map(|row| line(row, artists)).collect();
-    (!rows.is_empty()).then_some(Section { title, lines, left_out })
+    let lines = rows.iter().take(top).map(|row| path_line(row, artists)).collect();
+    let left_out = left_out(rows.iter().skip(top).map(|row| &row.sides), "more path");
+    (!rows.is_empty()).then_some(Section { title, headings: ["path", "route"], lines, left_out })
 }
 
-fn line<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> Line {
+fn function_section(diff: &Diff, top: usize) -> Option<Section> {
+    let rows = &diff.functions;
+    (!rows.is_empty()).then(|| Section {
+        title: "Whole functions".to_owned(),
+        headings: ["function", "cost"],
+        lines: rows.iter().take(top).map(function_line).collect(),
+        left_out: left_out(rows.iter().skip(top).map(|row| &row.sides), "more function"),
+    })
+}
+
+fn left_out<'a>(
+    mut rest: impl ExactSizeIterator<Item = &'a Both<Side<'a>>>,
+    noun: &str,
+) -> Option<String> {
+    let more = counted(rest.len() as u64, noun);
+    Some(format!("{more}, where the largest move is {}; --top lists more", points(rest.next()?)))
+}
+
+fn figures(sides: &Both<Side>) -> [String; 5] {
     let or_dash = |side: &Side, text| if side.paths.is_empty() { "-".to_owned() } else { text };
-    let [old_share, new_share] = row.sides.each_ref().map(|side| or_dash(side, share(side)));
-    let [old_runs, new_runs] =
-        row.sides.each_ref().map(|side| or_dash(side, thousands(side.count)));
+    let [old_share, new_share] = sides.each_ref().map(|side| or_dash(side, share(side)));
+    let [old_runs, new_runs] = sides.each_ref().map(|side| or_dash(side, thousands(side.count)));
+    [points(sides), old_share, new_share, old_runs, new_runs]
+}
+
+fn function_line(row: &FunctionRow) -> Line {
+    let [old, new] = row.sides.each_ref().map(|side| side.cost);
+    let mut detail = format!("{} → {}", thousands(old), thousands(new));
+    if old != 0 && new != 0 {
+        detail = format!("{:+.1}%: {detail}", 100.0 * (new as f64 / old as f64 - 1.0));
+    }
+    let function = short_name(&row.function.name);
+    Line { figures: figures(&row.sides), function, number: String::new(), detail }
+}
+
+fn path_line<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> Line {
     let (function, number) = row.example();
     let route = artists.route(row);
     let other = SIDES[usize::from(row.sides[1].paths.is_empty())];
     Line {
-        figures: [points(row.change()), old_share, new_share, old_runs, new_runs],
+        figures: figures(&row.sides),
         function: short_name(&function.name),
         number: format!("#{number}"),
-        route: match row.matching {
+        detail: match row.matching {
             Ok(_) => route,
             Err(Mismatch::NoSuchFunction) => format!("(function not in {other}) {route}"),
             Err(Mismatch::NoSuchRoute) => format!("(route not in {other}) {route}"),
@@ -164,9 +195,13 @@ fn line<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> Line {
 
 fn draw<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> (String, Drawing) {
     let (function, number) = row.example();
-    let side = SIDES[usize::from(!row.sides[1].paths.is_empty())];
-    let [old, new] = row.sides.each_ref().map(share);
-    let heading = format!("{}#{number} in {side}: from {old} to {new}", short_name(&function.name));
+    let side = usize::from(!row.sides[1].paths.is_empty());
+    let shares = row.sides.each_ref().map(share);
+    let moved = match row.status {
+        Status::Unmatched => format!("{}, and unmatched", shares[side]),
+        _ => format!("from {} to {}", shares[0], shares[1]),
+    };
+    let heading = format!("{}#{number} in {}: {moved}", short_name(&function.name), SIDES[side]);
     (heading, artists.of(function).draw(&function.decode(number)))
 }
 
@@ -175,6 +210,10 @@ fn share(side: &Side) -> String {
     percent(side.share) + &error.unwrap_or_default()
 }
 
-fn points(change: f64) -> String {
-    format!("{:+.2}", 100.0 * change)
+fn points(sides: &Both<Side>) -> String {
+    match 100.0 * change(sides) {
+        0.0 => "0".to_owned(),
+        points if points.abs() < 0.005 => "<0.01".to_owned(),
+        points => format!("{points:+.2}"),
+    }
 }

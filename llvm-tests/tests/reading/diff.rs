@@ -85,6 +85,9 @@ fn paths_through_a_new_decision_are_unmatched_and_the_rest_still_match() {
     assert_eq!(rows(&sandbox, "score"), expected);
     let text = pathprof(&sandbox, "diff old new --sort count", 0).stdout;
     assert_has(&text, "Could not be matched: 23.1% of old and 23.1% of new");
+    let whole = &json(&sandbox, "diff old new --sort count")["functions"];
+    assert_eq!((&whole[0]["name"], whole.get(1)), (&"score".into(), None));
+    assert!(whole[0]["new"]["cost"].as_u64() > whole[0]["old"]["cost"].as_u64());
 }
 
 #[test]
