@@ -105,7 +105,8 @@ impl<'a> Diff<'a> {
         threshold: f64,
     ) -> Self {
         let totals = programs.map(|program| Totals::of(program, weight));
-        let sides = |[old, new]: Both<_>| [totals[0].side(old, weight), totals[1].side(new, weight)];
+        let sides =
+            |[old, new]: Both<_>| [totals[0].side(old, weight), totals[1].side(new, weight)];
         let (mut rows, mut functions) = (Vec::new(), Vec::new());
         for copies in pair::namesakes(programs) {
             let mut newest_first = copies.iter().rev().flatten();

@@ -63,7 +63,8 @@ impl Builder {
             Self { profile: Default::default(), strings: HashMap::new(), events: Vec::new() };
         builder.string("");
         builder.add_column("count", "count");
-        builder.add_column("cost", "instructions");
+        // pprof prints a unit that it does not know after every number.
+        builder.add_column("cost", "count");
         for (event, sampling) in events {
             builder.add_column(&event, if event == "time" { "nanoseconds" } else { "count" });
             builder.events.push((event, sampling));

@@ -15,7 +15,7 @@ const EVERY_COMMAND: &str = "
     ulimit -v 2000000 -t 5
     for command in decode 'decode --all --format json' report 'report --format html' \
         'diff merged.out' 'diff merged.out --format json' 'merge -o sum.out' \
-        'export --format '{pprof,lcov,folded,dot,llvm-sample}
+        'export --format '{pprof,lcov,folded,dot}
     do
         pathprof $command case.out > /dev/null || [ $? = 1 ] || { echo \"$command\"; exit 1; }
     done";

@@ -57,7 +57,8 @@ fn version_1_files_give_the_counts_that_their_source_implies() {
     // A path has one more block for each bit that is set, so their lengths are binomial.
     let bits = decoded.function("bits");
     assert_eq!(bits.counts(), [2; 1024]);
-    let of_length = |set: usize| bits.paths.iter().filter(|path| path.blocks.len() == 21 + set).count();
+    let of_length =
+        |set: usize| bits.paths.iter().filter(|path| path.blocks.len() == 21 + set).count();
     let binomial = [1, 10, 45, 120, 210, 252, 210, 120, 45, 10, 1];
     assert_eq!((0..=10).map(of_length).collect::<Vec<_>>(), binomial);
 }
