@@ -13,6 +13,7 @@ const FOR_EACH_LLVM: [&str; 2] = ["files", "wrappers"];
 
 pub fn test() -> Result<()> {
     setup::require_for_tests()?;
+    install_page_tools()?;
     let built = build::run(&Build { llvm: Llvm::ALL.into(), ..Build::default() })?;
     for llvm in Llvm::ALL {
         eprintln!("\nTesting with {llvm}");
@@ -48,5 +49,21 @@ pub fn lint() -> Result<()> {
             "-Dwarnings",
         ]))?;
     }
+    install_page_tools()?;
+    shell::run(npm().args(["run", "lint"]))?;
     shell::run(Command::new("shellcheck").arg(shell::root().join(".ci/run")))
+}
+
+/// The linter, type checker and browser driver for the scripts in the HTML pages.
+fn install_page_tools() -> Result<()> {
+    if npm().arg("--version").output().is_err() {
+        setup::require(&["nodejs", "npm"])?;
+    }
+    shell::run(npm().args(["ci", "--no-audit", "--no-fund", "--prefer-offline"]))
+}
+
+fn npm() -> Command {
+    let mut npm = Command::new("npm");
+    npm.current_dir(shell::root().join("decoder"));
+    npm
 }

@@ -50,6 +50,8 @@ pub struct Drawing {
     pub notes: Vec<String>,
     /// Whether the optimiser changed its decisions in a way that `at=source` would undo.
     pub is_transformed: bool,
+    /// Whether steps were left out to keep it short.
+    pub is_condensed: bool,
 }
 
 /// A decision as it is shown.
@@ -134,6 +136,7 @@ impl<'a> Artist<'a> {
         let (rows, omission) = rows::within_limit(self, path, &steps);
         let mut notes = story::optimisations(&self.router, path);
         let is_transformed = !notes.is_empty() && self.router.function.map().optimized;
+        let is_condensed = omission.is_some();
         notes.extend(omission);
         Drawing {
             story: story::opening(&route),
@@ -144,6 +147,7 @@ impl<'a> Artist<'a> {
             rows,
             notes,
             is_transformed,
+            is_condensed,
         }
     }
 

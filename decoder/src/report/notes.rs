@@ -44,6 +44,11 @@ pub fn of(program: &Program, report: &Report) -> Vec<String> {
                 .to_owned(),
         );
     }
+    if report.paths.iter().any(|path| path.drawing.is_condensed) {
+        notes.push(
+            "To draw all of a long path, use --full, with --path FUNCTION#NUMBER.".to_owned(),
+        );
+    }
     if !program.skipped.is_empty() {
         let functions = counted(program.skipped.len() as u64, "function");
         notes.push(format!("{functions} could not be instrumented; `pathprof decode` says why."));

@@ -59,6 +59,7 @@ impl<'a> Studio<'a> {
             ending: "the subpath ends".to_owned(),
             notes: Vec::new(),
             is_transformed: false,
+            is_condensed: false,
         };
         (collage.steps, drawing)
     }
