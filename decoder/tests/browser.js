@@ -53,7 +53,7 @@ try {
   assert.deepEqual(await texts("#path .skipped .number"), ["6", "8"]);
 
   // Markup in the source and in the file's name is text.
-  assert.match((await texts("#path .ran code"))[1], /<\/script><img src=/);
+  assert.match((await texts("#path .ran .code"))[1], /<\/script><img src=/);
   assert.match((await texts("#function h1"))[0], /<b>'sign"\.c:2/);
   assert.equal(await page.locator("img").count(), 0);
 

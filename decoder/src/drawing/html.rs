@@ -43,7 +43,7 @@ fn source_line(drawing: &Drawing, line: &Line, bars: &str) -> String {
         Presence::Skipped => "skipped",
         Presence::NoCode => "plain",
     };
-    let text = &line.shown.text;
+    let (text, comment) = line.shown.split_comment();
     let placed = line.shown.offsets.iter().zip(&line.marks);
     let mut pins: Vec<_> = placed.filter_map(|(offset, &mark)| Some(((*offset)?, mark))).collect();
     pins.sort_by_key(|(offset, _)| *offset);
@@ -54,20 +54,32 @@ fn source_line(drawing: &Drawing, line: &Line, bars: &str) -> String {
         written = offset;
     }
     code += &escape(&text[written..]);
+    let mut asides = String::new();
     if !line.inlined.is_empty() {
-        code += &format!(" <small>inlined {}</small>", escape(&line.inlined.join(", ")));
+        asides += &format!(" <small>inlined {}</small>", escape(&line.inlined.join(", ")));
     }
+    asides += &escape(comment);
     let number = line.number.map(|number| number.to_string()).unwrap_or_default();
     let marks: String = line.marks.iter().map(|&mark| label(drawing, mark)).collect();
+    let (span, marks) =
+        if marks.is_empty() { (" colspan=2", marks) } else { ("", format!("<td>{marks}")) };
+    if !asides.is_empty() {
+        asides = format!("<code class=aside>{asides}</code>");
+    }
     format!(
-        "<tr class={class}><td class=number>{number}<td class=rail><td class=code><div>{bars}<code>{code}</code></div><td>{marks}"
+        "<tr class={class}><td class=number>{number}<td class=rail>\
+         <td class=code{span}><div>{bars}<code>{code}</code>{asides}</div>{marks}"
     )
 }
 
 /// The number is generated content, so that copying the source does not copy it.
 fn pin(drawing: &Drawing, mark: Mark) -> String {
     match mark {
-        Mark::Step(index) => format!("<b class=pin data-pin={}></b>", drawing.steps[index].number),
+        Mark::Step(index) => {
+            let step = &drawing.steps[index];
+            let class = if step.varies { "pin" } else { "'pin fixed'" };
+            format!("<b class={class} data-pin={}></b>", step.number)
+        }
         Mark::Select => "<b class='pin select' data-pin='?'></b>".to_owned(),
     }
 }

@@ -40,7 +40,7 @@ pub struct Drawing {
     pub story: String,
     /// The one-line route through the decisions that tell it from the function's other paths.
     pub route: String,
-    /// The source text of the first `case` that it takes.
+    /// The source text of the first `case` that it takes, at a `switch` that takes others too.
     pub case: Option<String>,
     pub steps: Vec<Step>,
     pub rows: Vec<Row>,
@@ -48,8 +48,6 @@ pub struct Drawing {
     pub ending: String,
     /// What the optimiser did to it, and what the drawing leaves out.
     pub notes: Vec<String>,
-    /// Whether the optimiser changed its decisions in a way that `at=source` would undo.
-    pub is_transformed: bool,
     /// Whether steps were left out to keep it short.
     pub is_condensed: bool,
 }
@@ -135,18 +133,20 @@ impl<'a> Artist<'a> {
         let steps = self.steps(&route);
         let (rows, omission) = rows::within_limit(self, path, &steps);
         let mut notes = story::optimisations(&self.router, path);
-        let is_transformed = !notes.is_empty() && self.router.function.map().optimized;
         let is_condensed = omission.is_some();
         notes.extend(omission);
         Drawing {
-            story: story::opening(&route),
+            story: story::opening(&self.router, &route, path),
             route: self.one_line(&route),
-            case: route.decisions.iter().find_map(|decision| self.case_text(decision)),
+            case: steps
+                .iter()
+                .filter(|step| step.varies)
+                .find_map(|step| self.case_text(&step.decision)),
             ending: story::ending(&self.router, &route, path),
             steps,
             rows,
             notes,
-            is_transformed,
+
             is_condensed,
         }
     }

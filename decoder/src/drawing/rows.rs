@@ -2,10 +2,10 @@
 
 use pathprof_paths::{Path, StartKind};
 
-use super::snippet::{self, LineUse, Snippet};
+use super::snippet::{self, LineUse, Outline, Snippet, Unplaced};
 use super::{Artist, Content, Line, Mark, Presence, Row, Step};
 use crate::source::{Excerpt, ShownLine, State};
-use crate::text::counted;
+use crate::text::{counted, escape};
 
 /// Generated code can have lines of any length.
 const MOST_COLUMNS: usize = 240;
@@ -27,16 +27,16 @@ pub(super) fn within_limit(
     let limit = artist.options.most_rows;
     let lay_out = |detail| {
         let wanted = |step: &Step| step.varies || detail > Detail::VaryingDecisions;
-        let mut snippets = snippet::of_path(artist, path, steps, &wanted);
-        if snippets.is_empty() {
-            return without_source(steps, &wanted);
-        }
-        if path.start == StartKind::Entry {
-            let first = &mut snippets[0];
+        let Outline { unplaced, mut snippets } = snippet::outline(artist, path, steps, &wanted);
+        let mut layout = Layout { artist, steps, detail, rows: Vec::new() };
+        if let Some(first) = snippets
+            .first_mut()
+            .filter(|first| path.start == StartKind::Entry && layout.is_own_file(first))
+        {
             let signature = LineUse { is_label: true, is_landing: true, ..LineUse::default() };
             first.lines.entry(first.origin.function_line).or_insert(signature);
         }
-        let mut layout = Layout { artist, detail, rows: Vec::new() };
+        layout.unplaced(&unplaced, 0);
         layout.call(&snippets, 0);
         layout.rows
     };
@@ -72,20 +72,9 @@ fn height(rows: &[Row]) -> usize {
     rows.iter().map(lines).sum()
 }
 
-fn without_source(steps: &[Step], wanted: &dyn Fn(&Step) -> bool) -> Vec<Row> {
-    let row = |(index, step): (usize, &Step)| {
-        let shown =
-            ShownLine { text: format!("block {}", step.decision.block), offsets: vec![None] };
-        let marks = vec![Mark::Step(index)];
-        let line =
-            Line { number: None, presence: Presence::OnPath, shown, marks, inlined: Vec::new() };
-        Row { depth: 0, content: Content::Line(line) }
-    };
-    steps.iter().enumerate().filter(|(_, step)| wanted(step)).map(row).collect()
-}
-
 struct Layout<'a> {
     artist: &'a Artist<'a>,
+    steps: &'a [Step],
     detail: Detail,
     rows: Vec<Row>,
 }
@@ -98,8 +87,10 @@ impl Layout<'_> {
             let first_row = self.rows.len();
             let mut previous = None;
             for (&number, used) in &snippet.lines {
-                let matters =
-                    used.is_landing || !used.marks.is_empty() || !used.snippets.is_empty();
+                let matters = used.is_landing
+                    || !used.marks.is_empty()
+                    || !used.snippets.is_empty()
+                    || !used.unplaced.is_empty();
                 if self.detail < Detail::EveryLine && !matters {
                     continue;
                 }
@@ -109,8 +100,42 @@ impl Layout<'_> {
                 let presence = if used.is_label { Presence::NoCode } else { Presence::OnPath };
                 self.line(snippet, number, presence, used, depth);
                 self.call(&used.snippets, depth + 1);
+                self.unplaced(&used.unplaced, depth);
             }
             remove_indentation(&mut self.rows[first_row..], depth);
+        }
+    }
+
+    fn unplaced(&mut self, unplaced: &[Unplaced], depth: usize) {
+        let router = &self.artist.router;
+        let mut unplaced = unplaced.to_vec();
+        unplaced.dedup_by(|next, last| matches!((next, last), (Unplaced::MergedBlock(next), Unplaced::MergedBlock(_)) if router.block(*next).calls.is_empty()));
+        for code in unplaced {
+            let (text, marks) = match code {
+                Unplaced::Step(step) => {
+                    (router.describe_block(self.steps[step].decision.block), vec![Mark::Step(step)])
+                }
+                Unplaced::MergedBlock(block) => {
+                    let mut calls =
+                        router.block(block).calls.iter().filter(|call| call.location.is_none());
+                    let callee = calls
+                        .find_map(|call| router.callee(call))
+                        .map(|name| format!(", which calls {name}"));
+                    (format!("merged code{}", callee.unwrap_or_default()), Vec::new())
+                }
+            };
+            let shown = ShownLine {
+                text: format!("‹{}›", escape(&text)),
+                offsets: vec![None; marks.len()],
+            };
+            let line = Line {
+                number: None,
+                presence: Presence::OnPath,
+                shown,
+                marks,
+                inlined: Vec::new(),
+            };
+            self.rows.push(Row { depth, content: Content::Line(line) });
         }
     }
 
@@ -163,9 +188,14 @@ impl Layout<'_> {
             }
             return;
         }
-        let ran = snippet.lines.range(lines.clone()).count();
         let with_code = artist.lines_with_code(snippet.origin.file_id, lines);
-        let skipped = with_code.filter(|line| presence(line) == Presence::Skipped).count();
+        let with_code: Vec<u32> =
+            with_code.filter(|line| presence(line) != Presence::NoCode).collect();
+        if let [only] = with_code[..] {
+            return self.line(snippet, only, presence(&only), &LineUse::default(), depth);
+        }
+        let ran = with_code.iter().filter(|line| presence(line) == Presence::OnPath).count();
+        let skipped = with_code.len() - ran;
         let text = match (ran, skipped) {
             (0, 0) => return,
             (0, _) => format!("skips {}", counted(skipped as u64, "line")),
@@ -201,7 +231,9 @@ impl Layout<'_> {
 fn remove_indentation(rows: &mut [Row], depth: usize) {
     let own = rows.iter_mut().filter(|row| row.depth == depth);
     let lines = own.filter_map(|row| match &mut row.content {
-        Content::Line(line) if !line.shown.text.is_empty() => Some(&mut line.shown),
+        Content::Line(line) if line.number.is_some() && !line.shown.text.is_empty() => {
+            Some(&mut line.shown)
+        }
         _ => None,
     });
     let lines: Vec<&mut ShownLine> = lines.collect();

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use pathprof_paths::Path;
 
 use super::{Artist, Mark, Step};
-use crate::route::{Frame, Origin, Place};
+use crate::route::{Decision, Frame, Origin, Place};
 
 /// Deeper inlined calls share the last snippet, which bounds the recursion.
 const MOST_FRAMES: usize = 200;
@@ -30,10 +30,26 @@ pub(super) struct LineUse {
     pub marks: Vec<(u32, Mark)>,
     pub inlined: Vec<Rc<Origin>>,
     pub snippets: Vec<Snippet>,
+    /// What comes next on the path, but has no line.
+    pub unplaced: Vec<Unplaced>,
     /// Whether a decision led here, or the path starts or ends here.
     pub is_landing: bool,
     /// Whether it has no code, but names the `case` that was taken.
     pub is_label: bool,
+}
+
+/// Code whose line the optimiser dropped.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unplaced {
+    /// An index into the steps.
+    Step(usize),
+    MergedBlock(u32),
+}
+
+/// A path's snippets, and what it runs before it reaches any line.
+pub(super) struct Outline {
+    pub unplaced: Vec<Unplaced>,
+    pub snippets: Vec<Snippet>,
 }
 
 struct Visit {
@@ -44,86 +60,107 @@ struct Visit {
 #[derive(Clone, Copy, PartialEq)]
 enum Event {
     Code,
+    /// The first or last code of the path.
+    End,
+    /// Where a decision led.
     Landing,
     Label,
     Select,
-    /// A step, and whether its place is known.
-    Step(usize, bool),
+    Step(usize),
+    Unplaced(Unplaced),
 }
 
 impl Visit {
+    fn step(&self) -> Option<usize> {
+        match self.event {
+            Event::Step(step) | Event::Unplaced(Unplaced::Step(step)) => Some(step),
+            _ => None,
+        }
+    }
+
     fn decides(&self) -> bool {
-        matches!(self.event, Event::Step(..))
+        self.step().is_some()
     }
 }
 
-/// The snippets of a path, showing the steps that are `wanted`. There are none without debug info.
-pub(super) fn of_path(
+/// Shows only the steps that are `wanted`.
+pub(super) fn outline(
     artist: &Artist,
     path: &Path,
     steps: &[Step],
     wanted: &dyn Fn(&Step) -> bool,
-) -> Vec<Snippet> {
-    let visits = visits(artist, path, steps, wanted);
-    snippets(&visits.iter().collect::<Vec<_>>(), 0, Vec::new())
-}
-
-fn visits(
-    artist: &Artist,
-    path: &Path,
-    steps: &[Step],
-    wanted: &dyn Fn(&Step) -> bool,
-) -> Vec<Visit> {
+) -> Outline {
+    let mut walk = Walk::default();
     let router = &artist.router;
-    let Some(scope) = router.function.map().scope else { return Vec::new() };
-    let origin = router.places.origin(scope);
-    let mut last = vec![Frame { line: origin.function_line, column: 0, origin }];
-    let mut visits = Vec::new();
-    let mut visit = |place: Place, event| {
-        let mut frames = place.frames;
-        frames.truncate(MOST_FRAMES);
-        if frames.is_empty() {
-            frames.clone_from(&last);
-        }
-        // A call that has no line is drawn where the path was last seen.
-        for (depth, frame) in frames.iter_mut().enumerate().filter(|(_, frame)| frame.line == 0) {
-            let seen = last.get(depth).filter(|seen| seen.origin == frame.origin);
-            frame.line = seen.map_or(frame.origin.function_line, |seen| seen.line);
-        }
-        last.clone_from(&frames);
-        visits.push(Visit { frames, event });
-    };
-
     let mut steps = steps.iter().enumerate().peekable();
     for &index in &path.blocks {
         let block = router.block(index);
-        block.locations.iter().for_each(|&at| visit(router.places.get(at), Event::Code));
+        if router.is_merged(index) {
+            walk.visit_unplaced(Unplaced::MergedBlock(index));
+        }
+        block.locations.iter().for_each(|&at| walk.visit(router.places.get(at), Event::Code));
         let selects = block.selects.iter().map(|&at| router.places.get(at));
         selects
             .filter(|place| place.library.is_none())
-            .for_each(|place| visit(place, Event::Select));
+            .for_each(|place| walk.visit(place, Event::Select));
         let step = steps.next_if(|(_, step)| step.decision.block == index);
-        if let Some((number, Step { decision, .. })) = step.filter(|(_, step)| wanted(step)) {
-            visit(decision.at.clone(), Event::Step(number, !decision.at.frames.is_empty()));
-            let Some((depth, _)) = decision.to.seen_from(&decision.at).filter(|_| !decision.loops)
-            else {
-                continue;
-            };
-            let landing = Place { frames: decision.to.frames[..=depth].to_vec(), library: None };
-            if let Some(line) = artist.case_line(decision) {
-                let mut label = landing.clone();
-                label.frames[depth].line = line;
-                visit(label, Event::Label);
-            }
-            visit(landing, Event::Landing);
+        if let Some((index, step)) = step.filter(|(_, step)| wanted(step)) {
+            walk.decide(artist, index, &step.decision);
         }
     }
+    let Walk { unplaced, mut visits } = walk;
     for index in [0, visits.len().saturating_sub(1)] {
         if let Some(visit) = visits.get_mut(index).filter(|visit| visit.event == Event::Code) {
-            visit.event = Event::Landing;
+            visit.event = Event::End;
         }
     }
-    visits
+    Outline { unplaced, snippets: snippets(&visits.iter().collect::<Vec<_>>(), 0, Vec::new()) }
+}
+
+#[derive(Default)]
+struct Walk {
+    unplaced: Vec<Unplaced>,
+    visits: Vec<Visit>,
+}
+
+impl Walk {
+    fn visit(&mut self, place: Place, event: Event) {
+        let mut frames = place.frames;
+        frames.truncate(MOST_FRAMES);
+        // A call that has no line is drawn where the path was last seen.
+        for (depth, frame) in frames.iter_mut().enumerate().filter(|(_, frame)| frame.line == 0) {
+            let seen = self.visits.last().and_then(|last| last.frames.get(depth));
+            let seen = seen.filter(|seen| seen.origin == frame.origin);
+            frame.line = seen.map_or(frame.origin.function_line, |seen| seen.line);
+        }
+        self.visits.push(Visit { frames, event });
+    }
+
+    fn visit_unplaced(&mut self, unplaced: Unplaced) {
+        match self.visits.last().map(|last| last.frames.clone()) {
+            Some(frames) => self.visits.push(Visit { frames, event: Event::Unplaced(unplaced) }),
+            None => self.unplaced.push(unplaced),
+        }
+    }
+
+    fn decide(&mut self, artist: &Artist, step: usize, decision: &Decision) {
+        if decision.at.frames.is_empty() {
+            self.visit_unplaced(Unplaced::Step(step));
+        } else {
+            self.visit(decision.at.clone(), Event::Step(step));
+        }
+        let Some((depth, _)) = decision.to.seen_from(&decision.at).filter(|_| !decision.loops)
+        else {
+            return;
+        };
+        let landing = Place { frames: decision.to.frames[..=depth].to_vec(), library: None };
+        if let Some(line) = artist.case_line(decision) {
+            let mut label = landing.clone();
+            label.frames[depth].line = line;
+            self.visit(label, Event::Label);
+        }
+        self.visit(landing, Event::Landing);
+    }
 }
 
 /// The snippets of one call, whose frames are at `depth` in each visit.
@@ -146,28 +183,35 @@ fn snippets(visits: &[&Visit], depth: usize, mut through: Vec<Rc<Origin>>) -> Ve
     passes.iter().enumerate().map(snippet).collect()
 }
 
-/// Splits a call's visits wherever the file changes, or a decision is above the one before it.
+/// Splits a call's visits wherever the file changes, or the path jumps back above its last decision.
 fn passes<'a>(visits: &[&'a Visit], depth: usize) -> Vec<Vec<&'a Visit>> {
     let mut passes: Vec<Vec<&Visit>> = Vec::new();
     // The line of the current pass's last decision, and the index after it.
     let mut decided: Option<(u32, usize)> = None;
     for &visit in visits {
         let frame = &visit.frames[depth];
-        match passes.last_mut().filter(|pass| pass[0].frames[depth].origin == frame.origin) {
-            Some(pass) => match decided.filter(|(line, _)| visit.decides() && frame.line < *line) {
-                Some((line, after)) => {
-                    let above =
-                        pass[after..].iter().position(|next| next.frames[depth].line < line);
-                    let mut next = pass.split_off(above.map_or(pass.len(), |index| after + index));
-                    next.push(visit);
-                    passes.push(next);
-                }
-                None => pass.push(visit),
-            },
-            None => {
-                passes.push(vec![visit]);
+        let Some(pass) =
+            passes.last_mut().filter(|pass| pass[0].frames[depth].origin == frame.origin)
+        else {
+            passes.push(vec![visit]);
+            decided = visit.decides().then_some((frame.line, 1));
+            continue;
+        };
+        // The step of a `for` is above its body, but is no jump if the `for` is already drawn.
+        let lands_afresh = || {
+            matches!(visit.event, Event::Landing | Event::Label)
+                && pass.iter().all(|seen| seen.frames[depth].line != frame.line)
+        };
+        match decided.filter(|(line, _)| frame.line < *line && (visit.decides() || lands_afresh()))
+        {
+            Some((line, after)) => {
+                let above = pass[after..].iter().position(|next| next.frames[depth].line < line);
+                let mut next = pass.split_off(above.map_or(pass.len(), |index| after + index));
+                next.push(visit);
+                passes.push(next);
                 decided = None;
             }
+            None => pass.push(visit),
         }
         if visit.decides() {
             decided = passes.last().map(|pass| (frame.line, pass.len()));
@@ -181,25 +225,22 @@ fn line_use(visits: &[&Visit], depth: usize) -> LineUse {
     let mut calls: Vec<Vec<&Visit>> = Vec::new();
     for &visit in visits {
         used.is_label &= visit.event == Event::Label;
-        used.is_landing |= matches!(visit.event, Event::Landing | Event::Label);
+        used.is_landing |= matches!(visit.event, Event::End | Event::Landing | Event::Label);
         let column = visit.frames[depth].column;
         if visit.frames.len() > depth + 1 {
             match calls.iter_mut().find(|call| same_call(call[0], visit, depth)) {
                 Some(call) => call.push(visit),
                 None => calls.push(vec![visit]),
             }
-        } else if let Event::Step(step, is_placed) = visit.event {
-            used.marks.push((if is_placed { column } else { 0 }, Mark::Step(step)));
+        } else if let Event::Step(step) = visit.event {
+            used.marks.push((column, Mark::Step(step)));
+        } else if let Event::Unplaced(unplaced) = visit.event {
+            used.unplaced.push(unplaced);
         } else if visit.event == Event::Select {
             mark_select(&mut used, column);
         }
     }
-    calls.sort_by_key(|call| {
-        call.iter().find_map(|visit| match visit.event {
-            Event::Step(step, _) => Some(step),
-            _ => None,
-        })
-    });
+    calls.sort_by_key(|call| call.iter().find_map(|visit| visit.step()));
     for call in calls {
         let callee = &call[0].frames[depth + 1].origin;
         if call.iter().any(|visit| visit.decides()) {
@@ -209,6 +250,10 @@ fn line_use(visits: &[&Visit], depth: usize) -> LineUse {
         if call.iter().any(|visit| visit.event == Event::Select) {
             mark_select(&mut used, call[0].frames[depth].column);
         }
+        used.unplaced.extend(call.iter().filter_map(|visit| match visit.event {
+            Event::Unplaced(unplaced) => Some(unplaced),
+            _ => None,
+        }));
         if !used.inlined.iter().any(|known| known.symbol == callee.symbol) {
             used.inlined.push(Rc::clone(callee));
         }

@@ -1,10 +1,9 @@
 //! The sentences around a drawing: where the path starts, why it ends, what the optimiser did.
 
+use pathprof_format::map::Terminator;
 use pathprof_paths::{EndKind, Path, StartKind};
 
-use crate::demangle::demangle;
 use crate::route::{Place, Route, Router};
-use crate::short_name::short_name;
 
 fn at(place: &Place) -> String {
     let inside = place.library.as_ref().map(|library| format!(" in {}", library.name()));
@@ -12,8 +11,21 @@ fn at(place: &Place) -> String {
     inside.unwrap_or_default() + &line.unwrap_or_default()
 }
 
-pub(super) fn opening(route: &Route) -> String {
-    let (start, end) = (at(&route.start), at(&route.end));
+/// Where a loop is. Computed gotos share one dispatching block, which has no line.
+fn loop_at(router: &Router, place: &Place, head: Option<u32>) -> String {
+    match head.map(|head| &router.block(head).terminator) {
+        Some(Terminator::Indirect { .. }) => " of computed gotos".to_owned(),
+        _ => at(place),
+    }
+}
+
+fn ends_at(router: &Router, route: &Route, path: &Path) -> String {
+    loop_at(router, &route.end, path.next_block.filter(|_| path.end == EndKind::BackEdge))
+}
+
+pub(super) fn opening(router: &Router, route: &Route, path: &Path) -> String {
+    let head = path.blocks.first().copied().filter(|_| path.start == StartKind::Loop);
+    let (start, end) = (loop_at(router, &route.start, head), ends_at(router, route, path));
     let from = match route.start_kind {
         StartKind::Entry => "From the function's entry".to_owned(),
         StartKind::Loop => format!("From the head of the loop{start}"),
@@ -25,7 +37,7 @@ pub(super) fn opening(route: &Route) -> String {
         (StartKind::Entry, EndKind::BackEdge) => {
             format!("{from} through the first turn of the loop{end}.")
         }
-        (StartKind::Loop, EndKind::BackEdge) if start == end => {
+        (StartKind::Loop, EndKind::BackEdge) if head == path.next_block => {
             format!("One turn of the loop{start}.")
         }
         (StartKind::Loop, EndKind::Return) => {
@@ -42,11 +54,9 @@ pub(super) fn opening(route: &Route) -> String {
 
 pub(super) fn ending(router: &Router, route: &Route, path: &Path) -> String {
     let last_call = path.blocks.last().and_then(|&block| router.block(block).calls.last());
-    let callee = last_call.filter(|call| call.after_path_end).map(|call| {
-        let symbol = call.callee.map(|name| &router.function.module[name]);
-        symbol.map_or("a function pointer".to_owned(), |symbol| short_name(&demangle(symbol)))
-    });
-    let end = at(&route.end);
+    let callee = last_call.filter(|call| call.after_path_end);
+    let callee = callee.map(|call| router.callee(call).unwrap_or("a function pointer".to_owned()));
+    let end = ends_at(router, route, path);
     match (path.end, callee) {
         (EndKind::Return, Some(callee)) => format!("ends in a tail call to {callee}"),
         (EndKind::Return, None) => "returns".to_owned(),
@@ -75,6 +85,9 @@ pub(super) fn optimisations(router: &Router, path: &Path) -> Vec<String> {
     let mut selects = blocks().flat_map(|block| &block.selects);
     if selects.any(|&select| router.places.get(select).library.is_none()) {
         notes.push("A select is a condition computed without a branch, so the path covers both of its outcomes.");
+    }
+    if path.blocks.iter().any(|&block| router.is_merged(block)) {
+        notes.push("Merged code is what the optimiser made of like code on several lines, so it has no line.");
     }
     notes.into_iter().map(str::to_owned).collect()
 }

@@ -72,7 +72,8 @@ impl<'a> Page<'a> {
             lines().flat_map(|(_, line)| &line.marks).map(|&mark| width(&label(drawing, mark).0));
         let label = labels.max().unwrap_or(0).clamp("this path".len(), (body / 3).max(12));
         let marked = lines().filter(|(_, line)| !line.marks.is_empty());
-        let widest = marked.map(|(depth, line)| 2 * depth + width(&line.shown.text)).max();
+        let widest =
+            marked.map(|(depth, line)| 2 * depth + width(line.shown.split_comment().0)).max();
         let source = (widest.unwrap_or(0).max(30) + 2).min(body - label - 1 - SHARE_COLUMNS);
         Self { out, drawing, digits, body, source, label }
     }
@@ -127,20 +128,29 @@ impl<'a> Page<'a> {
         let mut marks = line.marks.iter();
         for piece in Excerpt::covering(&line.shown, self.body - bars) {
             let room = self.margin(line.number, rail, depth)?;
-            write!(self.out, "{style}{}{style:#}", piece.text)?;
-            let used = width(&piece.text);
-            if let ([mark], true) = (&line.marks[..], used < before_label) {
-                return self.label(*mark, before_label - used);
+            // Carets tell marks apart, which they cannot do for one mark or for those of one macro.
+            let needs_carets = line.shown.offsets.windows(2).any(|pair| pair[0] != pair[1]);
+            let (code, comment) = piece.split_comment();
+            let is_labelled = !line.marks.is_empty() && !needs_carets && width(code) < before_label;
+            let comment =
+                if is_labelled && width(&piece.text) >= before_label { "" } else { comment };
+            write!(self.out, "{style}{code}{style:#}{FAINT}{comment}{FAINT:#}")?;
+            let used = width(code) + width(comment);
+            let mut offsets = piece.offsets.iter();
+            if is_labelled && let Some(&mark) = marks.next() {
+                self.label(mark, before_label - used)?;
+                offsets.next();
+            } else {
+                if !line.inlined.is_empty() && room > used + 20 {
+                    let names = format!("  ‹inlined {}", escape(&line.inlined.join(", ")));
+                    write!(self.out, "{FAINT}{}›{FAINT:#}", truncate(&names, room - used - 1))?;
+                }
+                writeln!(self.out)?;
             }
-            if !line.inlined.is_empty() && room > used + 20 {
-                let names = format!("  ‹inlined {}", escape(&line.inlined.join(", ")));
-                write!(self.out, "{FAINT}{}›{FAINT:#}", truncate(&names, room - used - 1))?;
-            }
-            writeln!(self.out)?;
-            for (offset, &mark) in piece.offsets.iter().zip(&mut marks) {
+            for (offset, &mark) in offsets.zip(&mut marks) {
                 self.margin(None, rail, depth)?;
                 let mut used = 0;
-                if let Some(offset) = *offset {
+                if let Some(offset) = offset.filter(|_| needs_carets) {
                     used = width(&piece.text[..offset]) + 1;
                     write!(self.out, "{ACCENT}{:>used$}{ACCENT:#}", '^')?;
                 }
@@ -157,7 +167,11 @@ impl<'a> Page<'a> {
 
     fn label(&mut self, mark: Mark, padding: usize) -> io::Result<()> {
         let (label, share) = label(self.drawing, mark);
-        let style = if mark == Mark::Select { FAINT } else { STRONG };
+        let style = match mark {
+            Mark::Step(index) if self.drawing.steps[index].varies => STRONG,
+            Mark::Step(_) => Style::new(),
+            Mark::Select => FAINT,
+        };
         write!(self.out, "{:padding$}", "")?;
         match share {
             Some(share) => {

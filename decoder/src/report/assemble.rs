@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use pathprof_format::map::At;
 
 use super::ranking::{RankedFunction, RankedPath, Ranking};
 use super::study::{self, Study};
@@ -136,6 +137,7 @@ fn function_view(study: &Study, ranked: &RankedFunction, ranking: &Ranking) -> F
         short_name: study.name.name.clone(),
         file: function.declared_at().map(|(file, _)| text::from_bytes(file).into_owned()),
         line: function.declared_at().map(|(_, line)| line),
+        is_optimized: function.map().optimized && function.module.at == At::Optimized,
         share: ranking.share(ranked.weight),
         calls: study.artist.flow.entries,
         runs: study.runs,

@@ -25,7 +25,7 @@ pub struct Pair {
     pub runs: u128,
     /// Of those, the share that took `then`.
     pub share: f64,
-    /// The share of `then` in the second branch's other runs.
+    /// The share of `then` when the first branch went another way.
     pub share_otherwise: f64,
     /// How many more runs took both than independent branches would give.
     pub excess: f64,
@@ -49,14 +49,18 @@ pub fn correlated<'a>(
         }
     }
     let mut reached: HashMap<(Edge, u32), u128> = HashMap::new();
+    let mut after_branch: HashMap<(u32, Edge), u128> = HashMap::new();
+    let mut branches_met: HashMap<(u32, u32), u128> = HashMap::new();
     for (&(when, then), count) in &together {
         *reached.entry((when, then.0)).or_default() += count;
+        *after_branch.entry((when.0, then)).or_default() += count;
+        *branches_met.entry((when.0, then.0)).or_default() += count;
     }
 
     let pair = |(&(when, then), &both): (&(Edge, Edge), &u128)| {
         let runs = reached[&(when, then.0)];
-        let other_runs = u128::from(flow.blocks[then.0 as usize]).saturating_sub(runs);
-        let others = u128::from(flow.edge(then.0, then.1)).saturating_sub(both);
+        let other_runs = branches_met[&(when.0, then.0)] - runs;
+        let others = after_branch[&(when.0, then)] - both;
         let (share, share_otherwise) =
             (both as f64 / runs as f64, others as f64 / other_runs as f64);
         let is_telling = share >= LEAST_SHARE && share - share_otherwise >= LEAST_GAIN;

@@ -37,7 +37,7 @@ pub fn of(program: &Program, report: &Report) -> Vec<String> {
                 .to_owned(),
         );
     }
-    if report.paths.iter().any(|path| path.drawing.is_transformed) {
+    if report.paths.iter().any(|path| report.functions[path.owner].is_optimized) {
         notes.push(
             "These are paths through the optimised code, where some of the source's decisions are \
              merged or gone. For the source's own routes, build with --pp-at=source."

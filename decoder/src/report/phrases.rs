@@ -6,11 +6,13 @@ use super::view::{
 };
 use crate::text::{counted, percent, thousands};
 
-pub const ROUTE_KEY: &str = "A route lists the branches that vary: 12→15 is a branch at line 12 going to line 15, f(…) is inlined code, and ↻ is the head of a loop.";
+pub const ROUTE_KEY: &str = "In a route, 12→15 is a branch at line 12 going to line 15, f(…) is inlined code, ↻ is the head of a loop, and b7 is a block that no line sets apart.";
 pub const MISRANKED_TITLE: &str = "Hot paths that edge counts would rank wrongly";
 pub const MISRANKED_KEY: &str = "The estimate multiplies each branch's odds, as a line or edge profiler must. Ranks are by runs, within the function.";
 pub const CORRELATIONS_TITLE: &str = "Branches that predict later branches";
 pub const NO_FINDINGS: &str = "Nothing here: edge counts rank these hot paths rightly, and no branch strongly predicts another.";
+
+const LONGEST_FILE_NAME: usize = 32;
 
 impl Report {
     /// What shares are shares of.
@@ -87,9 +89,8 @@ impl Report {
             ));
         }
         sentences.extend(
-            path.is_misjudged.then(|| {
-                format!("Edge counts would suggest {} runs.", estimate(path.edge_estimate))
-            }),
+            path.is_misjudged
+                .then(|| format!("Edge counts suggest {}.", estimate(path.edge_estimate))),
         );
         sentences
     }
@@ -126,7 +127,15 @@ impl Alternative {
 
 impl FunctionView {
     pub fn place(&self) -> Option<String> {
-        Some(format!("{}:{}", self.file.as_ref()?, self.line?))
+        let file = self.file.as_ref()?;
+        // A long name keeps as many of its last folders as fit.
+        let mut endings = file.match_indices('/').map(|(slash, _)| &file[slash..]);
+        let ending =
+            endings.find(|ending| ending.len() <= LONGEST_FILE_NAME || !ending[1..].contains('/'));
+        Some(match ending.filter(|_| file.len() > LONGEST_FILE_NAME) {
+            Some(ending) => format!("…{ending}:{}", self.line?),
+            None => format!("{file}:{}", self.line?),
+        })
     }
 
     pub fn concentration(&self) -> String {

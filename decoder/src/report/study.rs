@@ -209,8 +209,10 @@ impl<'a> Study<'a> {
 
     /// Such as `line 12 is true`.
     fn clause(&self, decision: &Decision) -> String {
-        let mut subject =
-            decision.at.describe().unwrap_or_else(|| format!("block {}", decision.block));
+        let mut subject = decision
+            .at
+            .describe()
+            .unwrap_or_else(|| self.artist.router.describe_block(decision.block));
         if let Some(library) = &decision.at.library {
             subject = format!("{} at {subject}", library.name());
         } else if let Some(frame) = decision.at.innermost().filter(|frame| frame.column > 0) {

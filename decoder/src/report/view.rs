@@ -170,6 +170,9 @@ pub struct FunctionView {
     pub short_name: String,
     pub file: Option<String>,
     pub line: Option<u32>,
+    /// Whether its paths were counted after the optimiser.
+    #[serde(skip)]
+    pub is_optimized: bool,
     pub share: f64,
     pub calls: u64,
     pub runs: u128,

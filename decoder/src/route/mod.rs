@@ -7,11 +7,13 @@ mod place;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
-use pathprof_format::map::{Block, Terminator};
+use pathprof_format::map::{Block, Call, Terminator};
 use pathprof_paths::{EndKind, Path, StartKind};
 
+use crate::demangle::demangle;
 use crate::flow;
 use crate::model::Function;
+use crate::short_name::short_name;
 use outcome::Outcome;
 pub use place::{Frame, Library, Origin, Place, Places};
 
@@ -39,6 +41,8 @@ pub struct Decision {
     pub outcome: String,
     /// Whether it took the back edge that ends the path.
     pub loops: bool,
+    /// Whether only the target block tells it from another way out, as inside a macro.
+    pub is_obscure: bool,
 }
 
 /// Finds the routes of one function's paths.
@@ -93,16 +97,45 @@ impl<'a> Router<'a> {
         let at = self.condition(block);
         let mut outcomes = self.outcomes.borrow_mut();
         let sides = outcomes.entry(block).or_insert_with(|| outcome::of_block(self, block, &at));
-        let Outcome { to, mut words } = sides.get(&target).filter(|_| sides.len() > 1)?.clone();
+        let Outcome { to, mut words, is_obscure } =
+            sides.get(&target).filter(|_| sides.len() > 1)?.clone();
         if matches!(self.block(block).terminator, Terminator::Invoke { .. }) {
             words = "throws".to_owned();
         }
         let loops = self.is_back_edge(block, target);
-        Some(Decision { block, target, at, to, outcome: words, loops })
+        Some(Decision { block, target, at, to, outcome: words, loops, is_obscure })
     }
 
     pub fn block(&self, block: u32) -> &'a Block {
         &self.function.map().blocks[block as usize]
+    }
+
+    /// The short name of what a call calls, unless it goes through a pointer.
+    pub fn callee(&self, call: &Call) -> Option<String> {
+        Some(short_name(&demangle(&self.function.module[call.callee?])))
+    }
+
+    /// Names a branch that has no line.
+    pub fn describe_block(&self, block: u32) -> String {
+        match self.block(block).terminator {
+            Terminator::Indirect { .. } => "the computed goto".to_owned(),
+            _ => format!("block {block}"),
+        }
+    }
+
+    /// Whether the optimiser made a block from like code on several lines, which leaves it no line.
+    /// Its closing jump borrows the line of what follows, so that says nothing about the block.
+    pub fn is_merged(&self, block: u32) -> bool {
+        let (map, block) = (self.function.map(), self.block(block));
+        let has_only_its_jump = || match block.terminator {
+            Terminator::Jump(next) if block.instructions > 2 => {
+                let following = self.block(next).locations.first();
+                block.locations.iter().all(|location| Some(location) == following)
+            }
+            _ => false,
+        };
+        let has_lineless_call = block.calls.iter().any(|call| call.location.is_none());
+        map.optimized && map.scope.is_some() && (has_lineless_call || has_only_its_jump())
     }
 
     pub fn is_back_edge(&self, from: u32, to: u32) -> bool {

@@ -34,8 +34,12 @@ impl Stop {
         let from = frames.last().map(|frame| Self::at(frames.len() - 1, frame));
         let to = decision.to.seen_from(&decision.at).filter(|(_, frame)| frame.line > 0);
         let to = to.map(|(depth, frame)| Self::at(depth, frame));
-        let to = to.or_else(|| from.is_none().then(|| Self::block(decision.target)));
-        (from.unwrap_or_else(|| Self::block(decision.block)), to.filter(|_| !decision.loops))
+        let block = || Self {
+            inside: from.as_ref().and_then(|from| from.inside.clone()),
+            ..Self::block(decision.target)
+        };
+        let to = to.filter(|_| !decision.is_obscure).unwrap_or_else(block);
+        (from.unwrap_or_else(|| Self::block(decision.block)), (!decision.loops).then_some(to))
     }
 }
 
@@ -73,7 +77,13 @@ impl Route {
             inside = &stop.inside;
         }
         line.extend(inside.is_some().then_some(')'));
-        let start = if self.start_kind == StartKind::Loop { "↻ " } else { "" };
+        let mut start = String::new();
+        if self.start_kind == StartKind::Loop {
+            let head = self.start.innermost().map(|frame| frame.line.to_string());
+            let is_first_stop =
+                |head: &String| stops.first().is_some_and(|(stop, ..)| stop.label == *head);
+            start = format!("↻{} ", head.filter(|head| !is_first_stop(head)).unwrap_or_default());
+        }
         let end = if self.end_kind == EndKind::BackEdge { " ↻" } else { "" };
         format!("{start}{}{end}", if line.is_empty() { "no branch" } else { &line })
     }

@@ -8,8 +8,6 @@ use std::collections::{BTreeMap, HashMap};
 use pathprof_format::map::{Block, Terminator};
 
 use super::{Place, Router};
-use crate::demangle::demangle;
-use crate::short_name::short_name;
 
 /// How many jumps to follow in search of code that has a line.
 const MOST_JUMPS: usize = 8;
@@ -19,6 +17,8 @@ pub struct Outcome {
     pub to: Place,
     /// Such as `to line 12`. No other side of the branch has the same words.
     pub words: String,
+    /// Whether the words had to name a block.
+    pub is_obscure: bool,
 }
 
 /// The outcome for each target of a block.
@@ -37,8 +37,16 @@ pub(super) fn of_block(router: &Router, block: u32, at: &Place) -> BTreeMap<u32,
         .for_each(|words| *uses.entry(words).or_default() += 1);
     let outcome = |(&target, side): (&u32, &Side)| {
         let words = side.wordings.iter().find(|words| uses[words.as_str()] == 1).cloned();
-        let words = words.unwrap_or_else(|| format!("to block {target}"));
-        (target, Outcome { to: side.to.clone(), words })
+        let is_obscure = words.is_none();
+        let words = words.unwrap_or_else(|| match side.to.seen_from(at) {
+            Some((_, frame))
+                if frame.line > 0 && !at.frames.iter().any(|own| own.is_on_line_of(frame)) =>
+            {
+                format!("to line {} (b{target})", frame.line)
+            }
+            _ => format!("to block {target}"),
+        });
+        (target, Outcome { to: side.to.clone(), words, is_obscure })
     };
     targets.iter().zip(&sides).map(outcome).collect()
 }
@@ -60,24 +68,21 @@ impl Side {
             let locations = stretch().flat_map(|block| &block.locations);
             locations.map(|&location| router.places.get(location))
         };
-        let onward = places().find_map(|place| Some((words_for(&place, at)?, place)));
-        let to = match onward {
-            Some((words, place)) => {
-                wordings.push(words);
-                place
-            }
-            None => places().next().unwrap_or_default(),
-        };
-        let callee = stretch().flat_map(|block| &block.calls).find_map(|call| call.callee);
-        let callee = callee.map(|name| short_name(&demangle(&router.function.module[name])));
-        wordings.extend(callee.map(|name| format!("to {name}()")));
-        if let Some((_, frame)) = to.seen_from(at).filter(|(_, frame)| frame.line > 0) {
-            wordings.push(format!("to line {} (block {target})", frame.line));
-            // On the branch's own line, the block is all that there is to say.
-            if at.innermost().is_some_and(|own| own.is_on_line_of(frame)) {
-                wordings.pop();
-            }
+        let callee = stretch().flat_map(|block| &block.calls).find_map(|call| router.callee(call));
+        let callee = callee.map(|name| format!("to {name}()"));
+        if router.is_merged(target) && router.block(target).locations.len() <= 1 {
+            wordings.extend(callee.into_iter().chain(["to merged code".to_owned()]));
+            return Self { to: Place::default(), wordings };
         }
+        let first = places().next().unwrap_or_default();
+        let Some((words, to)) = places().find_map(|place| Some((words_for(&place, at)?, place)))
+        else {
+            wordings.extend(callee);
+            return Self { to: first, wordings };
+        };
+        let is_straight = first == to && words.starts_with("to line");
+        let straight = is_straight.then(|| format!("straight {words}"));
+        wordings.extend([words].into_iter().chain(straight).chain(callee));
         Self { to, wordings }
     }
 }

@@ -77,6 +77,25 @@ impl ShownLine {
         };
         Self { offsets: indices.iter().map(offset).collect(), text: shown }
     }
+
+    /// The code, and any comment that follows it to the end of the line, which can give way.
+    pub fn split_comment(&self) -> (&str, &str) {
+        let text = &self.text;
+        let last_offset = self.offsets.iter().flatten().max().copied().unwrap_or(0);
+        let starts_comment = |&(at, _): &(usize, &str)| {
+            let (code, rest) = text.split_at(at);
+            let reaches_end = rest.starts_with(" //")
+                || (rest.starts_with(" /*")
+                    && rest.find("*/").is_none_or(|end| end + 2 == rest.len()));
+            reaches_end
+                && at > last_offset
+                && !code.trim().is_empty()
+                && code.matches('"').count() % 2 == 0
+        };
+        text.split_at(
+            text.match_indices(" /").find(starts_comment).map_or(text.len(), |(at, _)| at),
+        )
+    }
 }
 
 /// As much of a long line as fits, with `…` where it was cut.

@@ -46,7 +46,7 @@ fn without_debug_info_blocks_are_shown_with_the_flag_that_adds_lines() {
     let shown =
         text(&profiled("sign.c", SIGN, &[], ""), &["--function", "sign", "--sort", "count"]);
     assert_shows(&shown, "b0→b1 b2→b4→b6");
-    assert_shows(&shown, "block 0 1 to block 1 40.0%");
+    assert_shows(&shown, "‹block 0› 1 to block 1 40.0%");
     assert_shows(&shown, "-gline-tables-only");
 }
 

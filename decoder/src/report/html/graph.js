@@ -10,7 +10,7 @@ import { BLOCK_HEIGHT, BLOCK_WIDTH, layOut } from "./layout.js";
 
 /** Near the path, a switch shows only this many of the cases that the path did not take. */
 const MOST_SIDE_EXITS = 2;
-const MARGIN = 16;
+const MARGIN = 22;
 
 /**
  * @param {Graph} graph
@@ -53,12 +53,12 @@ export function drawGraph(graph, route, whole) {
   lines.sort((one, other) => Number(one.matches(".lit")) - Number(other.matches(".lit")));
 
   const boxes = blocks.map((block) => drawBlock(block, centres.get(block.id) ?? { x: 0, y: 0 }, successor.has(block.id)));
-  const [width, height] = [right - left + BLOCK_WIDTH + 3 * MARGIN + 12, bottom + BLOCK_HEIGHT + 2 * MARGIN];
-  const viewBox = `${left - BLOCK_WIDTH / 2 - 2 * MARGIN - 12} ${-BLOCK_HEIGHT / 2 - MARGIN} ${width} ${height}`;
+  const [width, height] = [right - left + BLOCK_WIDTH + 2.5 * MARGIN, bottom + BLOCK_HEIGHT + 2 * MARGIN];
+  const viewBox = `${left - BLOCK_WIDTH / 2 - 2 * MARGIN} ${-BLOCK_HEIGHT / 2 - MARGIN} ${width} ${height}`;
   const picture = svg("svg", { viewBox, role: "img", "aria-label": "Control-flow graph" }, ...["lit", "ran", "cold"].map(arrow));
   [...lines, ...boxes].forEach((part) => picture.append(part));
   // It shrinks to fit, but not so far that its text cannot be read.
-  picture.style.cssText = `max-width:${width}px;min-width:${0.72 * width}px`;
+  picture.style.cssText = `max-width:${width}px;min-width:${0.8 * width}px`;
   return picture;
 }
 
@@ -76,8 +76,12 @@ function surroundings(graph, stops, successor) {
     return [...ways.filter((way) => way.to === successor.get(from)), ...others.slice(0, MOST_SIDE_EXITS)];
   });
   const kept = new Set([...stops, ...edges.map((edge) => edge.to)]);
-  const rejoining = graph.edges.filter((edge) => kept.has(edge.from) && !successor.has(edge.from) && successor.has(edge.to) && edge.to !== stops[0]);
-  return { blocks: graph.blocks.filter((block) => kept.has(block.id)), edges: [...edges, ...rejoining] };
+  const sideBlocks = new Set(edges.map((edge) => edge.to).filter((block) => !successor.has(block)));
+  edges.filter((edge) => edge.back).forEach((edge) => sideBlocks.delete(edge.to));
+  const rejoining = graph.edges.filter((edge) => sideBlocks.has(edge.from) && successor.has(edge.to) && !edge.back);
+  // The head of a loop that is not on the route is drawn below the branch to it.
+  const unwound = edges.map((edge) => ({ ...edge, back: edge.back && successor.has(edge.to) }));
+  return { blocks: graph.blocks.filter((block) => kept.has(block.id)), edges: [...unwound, ...rejoining] };
 }
 
 /**
@@ -89,7 +93,8 @@ function surroundings(graph, stops, successor) {
 function drawBlock(block, { x, y }, isLit) {
   /** @type {(text: string, most: number) => string} */
   const clip = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
-  const place = [...block.place].length > 18 ? `…${[...block.place].slice(-17).join("")}` : block.place;
+  const [letters, room] = [[...block.place], 19 - String(block.id).length];
+  const place = letters.length > room ? `…${letters.slice(1 - room).join("")}` : block.place;
   return svg(
     "g",
     {
@@ -138,10 +143,10 @@ function backwards(from, to, centres, isLit) {
     if (y >= top && y <= bottom) lane = Math.min(lane, x);
   }
   lane -= BLOCK_WIDTH / 2 + (isLit ? 30 : 20);
-  const [start, end] = [from.y + 8, to.y - 8];
-  const turn = start > end ? 8 : -8;
-  return `M${from.x - BLOCK_WIDTH / 2} ${start}H${lane + 8}Q${lane} ${start} ${lane} ${start - turn}` +
-    `V${end + turn}Q${lane} ${end} ${lane + 8} ${end}H${to.x - BLOCK_WIDTH / 2 - 1}`;
+  // It crosses to that lane and back in the gaps between layers, so that it runs behind no block.
+  const [exit, entry] = [from.x - BLOCK_WIDTH / 2 + 12, to.x - BLOCK_WIDTH / 2 + 12];
+  const [below, above] = [from.y + BLOCK_HEIGHT / 2, to.y - BLOCK_HEIGHT / 2];
+  return `M${exit} ${below}v2q0 5 -5 5H${lane + 8}q-8 0 -8 -8V${above - 8}q0 -8 8 -8H${entry - 5}q5 0 5 5v10`;
 }
 
 /**

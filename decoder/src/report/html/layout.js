@@ -8,7 +8,7 @@
 
 export const BLOCK_WIDTH = 132;
 export const BLOCK_HEIGHT = 36;
-const LAYER_HEIGHT = 58;
+const LAYER_HEIGHT = 62;
 const GAP = 12;
 const SWEEPS = 12;
 

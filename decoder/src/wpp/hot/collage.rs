@@ -58,7 +58,7 @@ impl<'a> Studio<'a> {
             rows: collage.rows,
             ending: "the subpath ends".to_owned(),
             notes: Vec::new(),
-            is_transformed: false,
+
             is_condensed: false,
         };
         (collage.steps, drawing)
