@@ -1,5 +1,6 @@
 //! A path drawn on its source, as rows that the terminal and HTML renderers only have to print.
 
+mod case;
 pub mod html;
 mod rows;
 mod snippet;
@@ -11,7 +12,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use pathprof_format::map::{FileId, Terminator};
+use pathprof_format::map::FileId;
 use pathprof_paths::Path;
 
 use crate::flow::Flow;
@@ -190,41 +191,4 @@ impl<'a> Artist<'a> {
         });
         lines.range((file, range.start)..(file, range.end)).map(|(_, line)| *line)
     }
-
-    /// The label that a `switch` or computed goto went to: the nearest above the target's first
-    /// code, with no other code between them.
-    fn case_line(&self, decision: &Decision) -> Option<u32> {
-        const MOST_LINES: usize = 80;
-        let terminator = &self.router.block(decision.block).terminator;
-        if !matches!(terminator, Terminator::Switch { .. } | Terminator::Indirect { .. }) {
-            return None;
-        }
-        let (_, frame) = decision.to.seen_from(&decision.at)?;
-        let source = self.sources.get(&frame.origin.file);
-        let has_no_code =
-            |&line: &u32| line == frame.line || !self.has_code(frame.origin.file_id, line);
-        let mut above = (1..=frame.line).rev().take(MOST_LINES).take_while(has_no_code);
-        above.find(|&line| source.bytes(line).is_some_and(is_case_label))
-    }
-
-    /// The source text of the label that a decision went to.
-    pub fn case_text(&self, decision: &Decision) -> Option<String> {
-        let line = self.case_line(decision)?;
-        let source = self.sources.get(&decision.to.seen_from(&decision.at)?.1.origin.file);
-        let text = source.show(line, &[]).text;
-        let label = text.split(" {").next()?.split("/*").next()?.split("//").next()?;
-        let label = label.split(": ").next()?.trim().trim_end_matches([':', '{']);
-        source.state.warning().is_none().then(|| crate::text::truncate(label, 40).into_owned())
-    }
-}
-
-/// `case …`, `default:`, or a macro such as `vmcase(…)` or `CASE(…)` that stands for one.
-fn is_case_label(line: &[u8]) -> bool {
-    let line = line.trim_ascii_start();
-    let length =
-        line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-    let (word, rest) = (line[..length].to_ascii_lowercase(), line[length..].trim_ascii_start());
-    word == b"case"
-        || (word == b"default" && rest.starts_with(b":"))
-        || ([&b"vmcase"[..], b"vm_case", b"target"].contains(&&*word) && rest.starts_with(b"("))
 }

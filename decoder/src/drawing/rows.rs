@@ -180,7 +180,7 @@ impl Layout<'_> {
         let context = if self.detail == Detail::EveryLine { artist.options.context } else { 1 };
         let in_file = lines.clone().map_while(|line| Some((line, source.bytes(line)?)));
         let written =
-            in_file.filter(|(_, bytes)| !bytes.trim_ascii().is_empty()).map(|(line, _)| line);
+            in_file.filter(|(_, bytes)| !is_blank_or_comment(bytes)).map(|(line, _)| line);
         let written: Vec<u32> = written.take(context + 1).collect();
         if written.len() <= context && source.state != State::Missing {
             for line in written {
@@ -225,6 +225,17 @@ impl Layout<'_> {
             self.rows.push(Row { depth, content: Content::Line(line) });
         }
     }
+}
+
+fn is_blank_or_comment(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    let starts = |start: &[u8]| line.starts_with(start);
+    let closes_at_end =
+        || memchr::memmem::find(line, b"*/").is_none_or(|end| end + 2 == line.len());
+    line.is_empty()
+        || line == b"**"
+        || starts(b"//")
+        || ((starts(b"/*") || starts(b"** ") || starts(b"*/")) && closes_at_end())
 }
 
 /// Takes away the indentation that all of a snippet's own lines share.

@@ -4,7 +4,7 @@
 //! drawing: an inlined call gets a snippet if it decides something, and so does a decision above
 //! the one before it. All other code just marks its line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use pathprof_paths::Path;
@@ -165,7 +165,7 @@ impl Walk {
 
 /// The snippets of one call, whose frames are at `depth` in each visit.
 fn snippets(visits: &[&Visit], depth: usize, mut through: Vec<Rc<Origin>>) -> Vec<Snippet> {
-    let passes = passes(visits, depth);
+    let passes = passes(&without_stray_files(visits, depth), depth);
     let snippet = |(index, pass): (usize, &Vec<&Visit>)| {
         let mut by_line: BTreeMap<u32, Vec<&Visit>> = BTreeMap::new();
         pass.iter()
@@ -181,6 +181,14 @@ fn snippets(visits: &[&Visit], depth: usize, mut through: Vec<Rc<Origin>>) -> Ve
         }
     };
     passes.iter().enumerate().map(snippet).collect()
+}
+
+/// Drops the code from files included inside a function, unless it decides something.
+fn without_stray_files<'a>(visits: &[&'a Visit], depth: usize) -> Vec<&'a Visit> {
+    let scope = |visit: &&Visit| visit.frames[depth].origin.scope;
+    let deciding: BTreeSet<_> = visits.iter().filter(|visit| visit.decides()).map(scope).collect();
+    let is_kept = |visit: &&Visit| deciding.is_empty() || deciding.contains(&scope(visit));
+    visits.iter().copied().filter(is_kept).collect()
 }
 
 /// Splits a call's visits wherever the file changes, or the path jumps back above its last decision.

@@ -1,6 +1,5 @@
 //! The sentences around a drawing: where the path starts, why it ends, what the optimiser did.
 
-use pathprof_format::map::Terminator;
 use pathprof_paths::{EndKind, Path, StartKind};
 
 use crate::route::{Place, Route, Router};
@@ -11,11 +10,12 @@ fn at(place: &Place) -> String {
     inside.unwrap_or_default() + &line.unwrap_or_default()
 }
 
-/// Where a loop is. Computed gotos share one dispatching block, which has no line.
+/// Where a loop is.
 fn loop_at(router: &Router, place: &Place, head: Option<u32>) -> String {
-    match head.map(|head| &router.block(head).terminator) {
-        Some(Terminator::Indirect { .. }) => " of computed gotos".to_owned(),
-        _ => at(place),
+    if head.is_some_and(|head| router.is_computed_goto(head)) {
+        " of computed gotos".to_owned()
+    } else {
+        at(place)
     }
 }
 

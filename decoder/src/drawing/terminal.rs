@@ -70,7 +70,7 @@ impl<'a> Page<'a> {
         let body = columns - digits - " ┃ ".chars().count();
         let labels =
             lines().flat_map(|(_, line)| &line.marks).map(|&mark| width(&label(drawing, mark).0));
-        let label = labels.max().unwrap_or(0).clamp("this path".len(), (body / 3).max(12));
+        let label = labels.max().unwrap_or(0).clamp("this path ".len(), (body / 3).max(12));
         let marked = lines().filter(|(_, line)| !line.marks.is_empty());
         let widest =
             marked.map(|(depth, line)| 2 * depth + width(line.shown.split_comment().0)).max();
@@ -131,7 +131,9 @@ impl<'a> Page<'a> {
             // Carets tell marks apart, which they cannot do for one mark or for those of one macro.
             let needs_carets = line.shown.offsets.windows(2).any(|pair| pair[0] != pair[1]);
             let (code, comment) = piece.split_comment();
-            let is_labelled = !line.marks.is_empty() && !needs_carets && width(code) < before_label;
+            let is_labelled = line.marks.first().is_some_and(|&mark| self.library(mark).is_none())
+                && !needs_carets
+                && width(code) < before_label;
             let comment =
                 if is_labelled && width(&piece.text) >= before_label { "" } else { comment };
             write!(self.out, "{style}{code}{style:#}{FAINT}{comment}{FAINT:#}")?;
@@ -154,6 +156,12 @@ impl<'a> Page<'a> {
                     used = width(&piece.text[..offset]) + 1;
                     write!(self.out, "{ACCENT}{:>used$}{ACCENT:#}", '^')?;
                 }
+                if let Some(name) = self.library(mark).filter(|_| used + 12 < before_label) {
+                    let name =
+                        format!(" ‹in {}›", truncate(&escape(name), before_label - used - 7));
+                    write!(self.out, "{FAINT}{name}{FAINT:#}")?;
+                    used += width(&name);
+                }
                 if used >= before_label {
                     writeln!(self.out)?;
                     self.margin(None, rail, depth)?;
@@ -163,6 +171,12 @@ impl<'a> Page<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The folded library function that a step is inside.
+    fn library(&self, mark: Mark) -> Option<&'a str> {
+        let Mark::Step(index) = mark else { return None };
+        self.drawing.steps[index].decision.at.library.as_deref().map(|library| library.name())
     }
 
     fn label(&mut self, mark: Mark, padding: usize) -> io::Result<()> {
@@ -190,8 +204,6 @@ impl<'a> Page<'a> {
 fn label(drawing: &Drawing, mark: Mark) -> (String, Option<f64>) {
     let Mark::Step(index) = mark else { return ("- select".to_owned(), None) };
     let step = &drawing.steps[index];
-    let inside =
-        step.decision.at.library.as_ref().map(|library| format!(" (in {})", library.name()));
-    let label = format!("{} {}{}", step.number, step.outcome, inside.unwrap_or_default());
+    let label = format!("{} {}", step.number, step.outcome);
     (escape(&label).into_owned(), step.share)
 }

@@ -231,7 +231,9 @@ impl<'a> Study<'a> {
             (Some(case), _) => format!("{subject} takes {case}"),
             (_, truth @ ("true" | "false")) => format!("{subject} is {truth}"),
             (_, "next turn") => format!("{subject} starts another turn"),
-            (_, "throws") => format!("{subject} throws"),
+            (_, verb) if verb == "throws" || verb.starts_with("skips ") => {
+                format!("{subject} {verb}")
+            }
             (_, outcome) => format!("{subject} goes {outcome}"),
         }
     }

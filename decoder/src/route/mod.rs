@@ -41,8 +41,10 @@ pub struct Decision {
     pub outcome: String,
     /// Whether it took the back edge that ends the path.
     pub loops: bool,
-    /// Whether only the target block tells it from another way out, as inside a macro.
-    pub is_obscure: bool,
+    /// Stands for the outcome in a one-line route, where the line of `to` would be ambiguous.
+    mark: Option<String>,
+    /// Whether it is a computed goto.
+    is_computed: bool,
 }
 
 /// Finds the routes of one function's paths.
@@ -97,13 +99,14 @@ impl<'a> Router<'a> {
         let at = self.condition(block);
         let mut outcomes = self.outcomes.borrow_mut();
         let sides = outcomes.entry(block).or_insert_with(|| outcome::of_block(self, block, &at));
-        let Outcome { to, mut words, is_obscure } =
+        let Outcome { to, mut words, mark } =
             sides.get(&target).filter(|_| sides.len() > 1)?.clone();
         if matches!(self.block(block).terminator, Terminator::Invoke { .. }) {
             words = "throws".to_owned();
         }
         let loops = self.is_back_edge(block, target);
-        Some(Decision { block, target, at, to, outcome: words, loops, is_obscure })
+        let is_computed = self.is_computed_goto(block);
+        Some(Decision { block, target, at, to, outcome: words, loops, mark, is_computed })
     }
 
     pub fn block(&self, block: u32) -> &'a Block {
@@ -117,10 +120,16 @@ impl<'a> Router<'a> {
 
     /// Names a branch that has no line.
     pub fn describe_block(&self, block: u32) -> String {
-        match self.block(block).terminator {
-            Terminator::Indirect { .. } => "the computed goto".to_owned(),
-            _ => format!("block {block}"),
+        if self.is_computed_goto(block) {
+            "the computed goto".to_owned()
+        } else {
+            format!("block {block}")
         }
+    }
+
+    /// Clang sends all of a function's computed gotos through one block, which has no line.
+    pub fn is_computed_goto(&self, block: u32) -> bool {
+        matches!(self.block(block).terminator, Terminator::Indirect { location: None, .. })
     }
 
     /// Whether the optimiser made a block from like code on several lines, which leaves it no line.
@@ -164,6 +173,9 @@ impl<'a> Router<'a> {
     /// A loop's own line. The optimiser moves the test to the bottom, so that the head is the
     /// body's first line, but the branch back still has the line of the `for` or `while`.
     fn loop_at(&self, head: u32) -> Place {
+        if self.is_computed_goto(head) {
+            return Place::default();
+        }
         let latches = self.latches.get(&head).into_iter().flatten();
         let branches = latches.filter_map(|&latch| self.block(latch).locations.last());
         let candidates = self.block(head).locations.first().into_iter().chain(branches);

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use pathprof_paths::{EndKind, StartKind};
 
-use super::{Decision, Frame, Place, Route};
+use super::{Decision, Frame, Route};
 
 #[derive(PartialEq)]
 struct Stop {
@@ -25,21 +25,26 @@ impl Stop {
         Self { inside, label: frame.line.to_string() }
     }
 
-    fn block(block: u32) -> Self {
-        Self { inside: None, label: format!("b{block}") }
-    }
-
     fn pair(decision: &Decision) -> (Self, Option<Self>) {
-        let Place { frames, .. } = &decision.at;
-        let from = frames.last().map(|frame| Self::at(frames.len() - 1, frame));
-        let to = decision.to.seen_from(&decision.at).filter(|(_, frame)| frame.line > 0);
-        let to = to.map(|(depth, frame)| Self::at(depth, frame));
-        let block = || Self {
-            inside: from.as_ref().and_then(|from| from.inside.clone()),
-            ..Self::block(decision.target)
+        let frames = &decision.at.frames;
+        let from =
+            frames.last().map(|frame| Self::at(frames.len() - 1, frame)).unwrap_or_else(|| {
+                let label = if decision.is_computed {
+                    "goto".to_owned()
+                } else {
+                    format!("b{}", decision.block)
+                };
+                Self { inside: None, label }
+            });
+        let landing = decision.to.seen_from(&decision.at).filter(|(_, frame)| frame.line > 0);
+        let to = match (&decision.mark, landing) {
+            (None, Some((depth, frame))) => Self::at(depth, frame),
+            (mark, _) => {
+                let label = mark.clone().unwrap_or_else(|| format!("b{}", decision.target));
+                Self { inside: from.inside.clone(), label }
+            }
         };
-        let to = to.filter(|_| !decision.is_obscure).unwrap_or_else(block);
-        (from.unwrap_or_else(|| Self::block(decision.block)), (!decision.loops).then_some(to))
+        (from, (!decision.loops).then_some(to))
     }
 }
 

@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use pathprof_format::map::{Block, Terminator};
+use pathprof_format::map::Terminator;
 
-use super::{Place, Router};
+use super::{Frame, Place, Router};
 
 /// How many jumps to follow in search of code that has a line.
 const MOST_JUMPS: usize = 8;
@@ -17,8 +17,8 @@ pub struct Outcome {
     pub to: Place,
     /// Such as `to line 12`. No other side of the branch has the same words.
     pub words: String,
-    /// Whether the words had to name a block.
-    pub is_obscure: bool,
+    /// What a one-line route shows for it, if its line would not tell it from another side.
+    pub mark: Option<String>,
 }
 
 /// The outcome for each target of a block.
@@ -35,67 +35,106 @@ pub(super) fn of_block(router: &Router, block: u32, at: &Place) -> BTreeMap<u32,
         .iter()
         .flat_map(|side| &side.wordings)
         .for_each(|words| *uses.entry(words).or_default() += 1);
+    let unique =
+        |side: &Side| side.wordings.iter().find(|words| uses[words.as_str()] == 1).cloned();
     let outcome = |(&target, side): (&u32, &Side)| {
-        let words = side.wordings.iter().find(|words| uses[words.as_str()] == 1).cloned();
-        let is_obscure = words.is_none();
-        let words = words.unwrap_or_else(|| match side.to.seen_from(at) {
-            Some((_, frame))
-                if frame.line > 0 && !at.frames.iter().any(|own| own.is_on_line_of(frame)) =>
-            {
-                format!("to line {} (b{target})", frame.line)
+        let (words, mark) = match (unique(side), &sides[..]) {
+            (Some(words), _) if Some(&words) == side.to_callee().as_ref() => {
+                (words, side.callee.clone())
             }
-            _ => format!("to block {target}"),
-        });
-        (target, Outcome { to: side.to.clone(), words, is_obscure })
+            (Some(words), _) => (words, None),
+            (None, [one, other]) if side.callee.is_none() && one.callee != other.callee => {
+                let avoided = one.callee.as_ref().or(other.callee.as_ref());
+                (format!("skips {}", avoided.map_or("", String::as_str)), None)
+            }
+            (None, _) => (side.by_block(target, at), Some(format!("b{target}"))),
+        };
+        (target, Outcome { to: side.to.clone(), words, mark })
     };
     targets.iter().zip(&sides).map(outcome).collect()
 }
 
+#[derive(Default)]
 struct Side {
     to: Place,
     /// Plainest first.
     wordings: Vec<String>,
+    /// The first function that it calls, as `name()`.
+    callee: Option<String>,
 }
 
 impl Side {
     fn new(router: &Router, block: u32, target: u32, at: &Place) -> Self {
-        let mut wordings = Vec::new();
         if router.is_back_edge(block, target) {
-            wordings.push("next turn".to_owned());
+            let mut side = Self::leading_to(router, target, at);
+            side.wordings.insert(0, "next turn".to_owned());
+            return side;
         }
+        Self::leading_to(router, target, at)
+    }
+
+    fn leading_to(router: &Router, target: u32, at: &Place) -> Self {
         let stretch = || straight_from(router, target);
-        let places = || {
-            let locations = stretch().flat_map(|block| &block.locations);
-            locations.map(|&location| router.places.get(location))
-        };
-        let callee = stretch().flat_map(|block| &block.calls).find_map(|call| router.callee(call));
-        let callee = callee.map(|name| format!("to {name}()"));
+        let mut calls = stretch().flat_map(|block| &router.block(block).calls);
+        let callee = calls.find_map(|call| router.callee(call)).map(|name| format!("{name}()"));
+        let mut side = Self { callee, ..Self::default() };
         if router.is_merged(target) && router.block(target).locations.len() <= 1 {
-            wordings.extend(callee.into_iter().chain(["to merged code".to_owned()]));
-            return Self { to: Place::default(), wordings };
+            side.wordings.extend(side.to_callee().into_iter().chain(["to merged code".to_owned()]));
+            return side;
         }
-        let first = places().next().unwrap_or_default();
-        let Some((words, to)) = places().find_map(|place| Some((words_for(&place, at)?, place)))
-        else {
-            wordings.extend(callee);
-            return Self { to: first, wordings };
-        };
-        let is_straight = first == to && words.starts_with("to line");
-        let straight = is_straight.then(|| format!("straight {words}"));
-        wordings.extend([words].into_iter().chain(straight).chain(callee));
-        Self { to, wordings }
+        let telling = stretch().filter(|&block| !is_join(router, block, at));
+        let locations = telling.flat_map(|block| &router.block(block).locations);
+        let mut places = locations.map(|&location| router.places.get(location)).peekable();
+        side.to = places.peek().cloned().unwrap_or_default();
+        if let Some((words, to)) = places.find_map(|place| Some((words_for(&place, at)?, place))) {
+            let is_straight = side.to == to && words.starts_with("to line");
+            let straight = is_straight.then(|| format!("straight {words}"));
+            side.wordings.extend([words].into_iter().chain(straight));
+            side.to = to;
+        }
+        side.wordings.extend(side.to_callee());
+        side
+    }
+
+    fn to_callee(&self) -> Option<String> {
+        self.callee.as_ref().map(|callee| format!("to {callee}"))
+    }
+
+    /// The last resort, as inside a macro, where all the code has one position.
+    fn by_block(&self, target: u32, at: &Place) -> String {
+        let is_elsewhere =
+            |frame: &Frame| frame.line > 0 && !at.frames.iter().any(|own| own.is_on_line_of(frame));
+        match self.to.seen_from(at).filter(|(_, frame)| is_elsewhere(frame)) {
+            Some((_, frame)) => format!("to line {} (b{target})", frame.line),
+            None => format!("to block {target}"),
+        }
     }
 }
 
+/// Whether a block only jumps on, under the line of a statement that began above the branch.
+fn is_join(router: &Router, index: u32, at: &Place) -> bool {
+    let block = router.block(index);
+    let (Terminator::Jump(next), [location]) = (&block.terminator, &block.locations[..]) else {
+        return false;
+    };
+    let place = router.places.get(*location);
+    let is_above = |(depth, frame): (usize, &Frame)| {
+        at.frames.get(depth).is_some_and(|own| frame.line < own.line)
+    };
+    block.instructions <= 1
+        && !router.is_back_edge(index, *next)
+        && place.seen_from(at).is_some_and(is_above)
+}
+
 /// A block, and those that follow it without a decision or a new turn of a loop.
-fn straight_from<'a>(router: &'a Router, first: u32) -> impl Iterator<Item = &'a Block> {
+fn straight_from(router: &Router, first: u32) -> impl Iterator<Item = u32> {
     let next = move |&block: &u32| match router.block(block).terminator {
         Terminator::Jump(next) | Terminator::Invoke { normal: next, .. } => {
             (!router.is_back_edge(block, next)).then_some(next)
         }
         _ => None,
     };
-    std::iter::successors(Some(first), next).take(MOST_JUMPS).map(|block| router.block(block))
+    std::iter::successors(Some(first), next).take(MOST_JUMPS)
 }
 
 /// Says where `place` is for someone at `at`, unless that would not tell them apart.

@@ -76,7 +76,7 @@ fn the_standard_library_is_folded_unless_asked_for() {
         for (int i = 0; i < 1000 * argc; i++)\n    all.push_back(i);\n  return all[5] - 5;\n}\n";
     let sandbox = profiled("push.cc", source, &["-g", "-O2"], "");
     let folded = text(&sandbox, &["--function", "main"]);
-    assert_shows(&folded, "(in vector::push_back)");
+    assert_shows(&folded, "‹in vector::push_back›");
     assert!(!folded.contains("stl_vector.h"), "{folded}");
     assert_shows(
         &text(&sandbox, &["--function", "main", "--std-frames"]),
