@@ -129,7 +129,9 @@ impl<'a> Page<'a> {
         for piece in Excerpt::covering(&line.shown, self.body - bars) {
             let room = self.margin(line.number, rail, depth)?;
             // Carets tell marks apart, which they cannot do for one mark or for those of one macro.
-            let needs_carets = line.shown.offsets.windows(2).any(|pair| pair[0] != pair[1]);
+            let is_fragment = piece.text.starts_with('…');
+            let needs_carets =
+                is_fragment || line.shown.offsets.windows(2).any(|pair| pair[0] != pair[1]);
             let (code, comment) = piece.split_comment();
             let is_labelled = line.marks.first().is_some_and(|&mark| self.library(mark).is_none())
                 && !needs_carets
