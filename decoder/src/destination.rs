@@ -98,7 +98,7 @@ fn varies(name: &[u8]) -> bool {
     name.windows(2).any(|pair| pair == b"%p" || pair == b"%h")
 }
 
-fn shell_word(text: &str) -> String {
+pub fn shell_word(text: &str) -> String {
     if text.chars().all(|letter| letter.is_alphanumeric() || "_-./+=:,@%".contains(letter)) {
         text.into()
     } else {

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 #![doc(hidden)]
 
+pub mod causal;
 pub mod cli;
 pub mod commands;
 pub mod decode;

@@ -5,6 +5,8 @@ use core::ffi::CStr;
 pub const EVENT_VARIABLE: &CStr = c"PATHPROF_EVENT";
 pub const PERIOD_VARIABLE: &CStr = c"PATHPROF_PERIOD";
 pub const FUZZ_VARIABLE: &CStr = c"PATHPROF_FUZZ";
+/// For sandboxes that kill a program for calling `perf_event_open`.
+pub const NO_PERF_VARIABLE: &CStr = c"PATHPROF_NO_PERF";
 
 pub const DEFAULT_FUZZ: u64 = 25;
 const MAX_FUZZ: u64 = 50;
@@ -53,8 +55,7 @@ impl Event {
     pub fn default_period(self) -> u64 {
         match self {
             Self::Time => 1_000_000,
-            Self::PageFaults => 16,
-            Self::ContextSwitches => 1,
+            Self::PageFaults | Self::ContextSwitches => 1,
             Self::Cycles => 2_000_000,
             Self::CacheMisses | Self::BranchMisses => 10_000,
         }

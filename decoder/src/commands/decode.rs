@@ -46,6 +46,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return legacy.list(&args);
     }
     let mut program = args.inputs.load()?;
+    let sampling = crate::sampling::Sampling::all(&program);
     args.functions.apply(&mut program);
     match &args.path {
         Some(path) => keep_path(&mut program, path)?,
@@ -54,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     match args.format {
         Format::Text => output::write_styled(file, |out| Ok(decode::text::write(out, &program)?))?,
-        Format::Json => output::write(file, |out| decode::json::write(out, &program))?,
+        Format::Json => output::write(file, |out| decode::json::write(out, &program, &sampling))?,
     }
     Ok(load::exit_code(&program))
 }

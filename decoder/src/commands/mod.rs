@@ -21,6 +21,7 @@ macro_rules! commands {
 }
 
 pub mod cargo;
+pub mod causal;
 pub mod cc;
 pub mod completions;
 pub mod cxx;
@@ -48,6 +49,7 @@ commands! {
     Diff => diff,
     Merge => merge,
     Wpp => wpp,
+    Causal => causal,
     Export => export,
     Doctor => doctor,
     Completions => completions,

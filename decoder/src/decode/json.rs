@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::json::{self, Lazy};
 use crate::model::{self, Incomplete, Program, SkippedFunction};
+use crate::sampling::Sampling;
 use crate::text::from_bytes;
 use crate::words;
 
@@ -18,6 +19,8 @@ struct Document<'a, Functions> {
     functions: Functions,
     skipped: &'a [SkippedFunction],
     incomplete: &'a [Incomplete],
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    sampling: &'a BTreeMap<String, Sampling>,
 }
 
 #[derive(Serialize)]
@@ -71,10 +74,14 @@ struct Path<'a> {
     samples: Option<&'a BTreeMap<String, u64>>,
 }
 
-pub fn write(out: &mut dyn Write, program: &Program) -> anyhow::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    program: &Program,
+    sampling: &BTreeMap<String, Sampling>,
+) -> anyhow::Result<()> {
     let functions = Lazy(|| program.functions.iter().map(function));
     let Program { skipped, incomplete, .. } = program;
-    json::write(out, &Document { schema: 1, functions, skipped, incomplete })
+    json::write(out, &Document { schema: 1, functions, skipped, incomplete, sampling })
 }
 
 fn function(function: &model::Function) -> impl Serialize {

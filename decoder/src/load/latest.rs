@@ -7,7 +7,7 @@ use pathprof_format::map::ModuleMap;
 use pathprof_format::profile::{BuildId, Profile};
 
 /// The builds that have been replaced in every executable or library that they ran in.
-pub(super) fn older_builds(profile: &Profile) -> BTreeSet<BuildId> {
+pub fn older_builds(profile: &Profile) -> BTreeSet<BuildId> {
     let (mut older, mut latest) = (BTreeSet::new(), BTreeSet::new());
     for starts in profile.images.values() {
         // Builds that started together were linked together, so none replaces another.

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use pathprof_format::profile::Profile;
 use pathprof_format::{Error, Reader};
 
+pub use self::latest::older_builds;
 pub use self::program::program;
 use crate::model::{Incomplete, Program};
 use crate::{output, progress, text};

@@ -1,0 +1,191 @@
+//! `pathprof causal`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use pathprof_sampling::settings::Event;
+
+use crate::causal::findings::Findings;
+use crate::causal::session::{Session, Settings};
+use crate::causal::{self, DEFAULT_FILE, Paths, coz};
+use crate::launch::{self, ProgramArgs};
+use crate::sampling::settings::can_be_sampled;
+use crate::select::{FunctionFilter, PathId};
+use crate::source::{SourceArgs, Sources};
+use crate::{destination, json, load, output, text};
+
+/// Find which path is worth speeding up, by experiments on the running program
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Run(RunArgs),
+    Report(ReportArgs),
+}
+
+/// Run a program built with --pp-mode=sample, speeding up one path at a time virtually
+#[derive(clap::Args)]
+struct RunArgs {
+    /// The file to add the experiments to; the paths' maps and counts go to OUT.paths
+    #[arg(short, long, value_name = "OUT", default_value = DEFAULT_FILE)]
+    output: PathBuf,
+    /// Run the program this many times; with no progress point, each run is one experiment
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    #[command(flatten)]
+    functions: FunctionFilter,
+    /// Only the path with this number, or FUNCTION#NUMBER
+    #[arg(long, value_name = "ID", value_parser = PathId::parse)]
+    path: Option<PathId>,
+    /// Only take this percentage off a path's time; may be repeated [default: 25, 50, 75, 100]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(1..=100))]
+    speedup: Vec<u32>,
+    /// CPU time between samples, which should be short beside the work between two waits
+    #[arg(long, value_name = "TIME", default_value = "250us", value_parser = parse_time)]
+    period: u64,
+    /// The least time that an experiment takes, which should be long beside the time in a queue
+    #[arg(long, value_name = "TIME", default_value = "150ms", value_parser = parse_time)]
+    length: u64,
+    #[command(flatten)]
+    program: ProgramArgs,
+}
+
+/// Rank paths by what speeding them up would gain
+#[derive(clap::Args)]
+struct ReportArgs {
+    /// What `causal run` or Coz wrote
+    #[arg(value_name = "FILE", default_value = DEFAULT_FILE)]
+    file: PathBuf,
+    /// The profile that holds the paths' maps [default: FILE.paths]
+    #[arg(long, value_name = "PROFILE")]
+    paths: Option<PathBuf>,
+    /// How many paths to show for each progress point
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    top: u32,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    sources: SourceArgs,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Html,
+}
+
+#[derive(serde::Serialize)]
+struct Document {
+    schema: u32,
+    #[serde(flatten)]
+    findings: Findings,
+}
+
+fn parse_time(text: &str) -> Result<u64, &'static str> {
+    Event::Time.parse_period(text.as_bytes())
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    match args.command {
+        Command::Run(args) => experiment(args),
+        Command::Report(args) => report(&args),
+    }
+}
+
+fn experiment(args: RunArgs) -> Result<ExitCode> {
+    let RunArgs { output, runs, functions, path, speedup: speedups, period, length, program } =
+        args;
+    let settings =
+        Settings { functions, path, speedups, period, length: Duration::from_nanos(length) };
+    let mut session = Session::open(&output, settings)?;
+    let mut status = session.run(program.command())?;
+    for _ in 1..runs {
+        if !status.success() || !can_be_sampled(&session.paths.program) {
+            break;
+        }
+        status = session.run(program.command())?;
+    }
+    if let Some(problem) = problem(&session) {
+        output::warn(problem);
+    } else if !session.has_progress {
+        output::note(
+            "no progress point was reached, so each run is one experiment; --runs makes more",
+        );
+    }
+    if can_be_sampled(&session.paths.program) {
+        let experiments = text::counted(session.experiments, "experiment");
+        let file = destination::shell_word(&output.to_string_lossy());
+        output::note(format_args!(
+            "added {experiments}; to see the results: pathprof causal report {file}"
+        ));
+    }
+    Ok(launch::exit_like(status))
+}
+
+fn problem(session: &Session) -> Option<&'static str> {
+    if !can_be_sampled(&session.paths.program) {
+        Some(
+            "the program took no samples. Build it with --pp-mode=sample on `pathprof cc`, `c++` or `cargo`",
+        )
+    } else if session.experiments > 0 {
+        None
+    } else if session.paths.sampled().next().is_none() {
+        Some("no path has a sample yet: the program spent almost no CPU time in instrumented code")
+    } else if !session.paths.sampled().any(|(path, _)| session.is_wanted(path)) {
+        Some(
+            "no path with samples matches --function and --path; `pathprof report --sort time` on the .paths file lists them",
+        )
+    } else {
+        Some(
+            "no experiment finished. One needs five visits to a progress point, or else a run that no signal ends",
+        )
+    }
+}
+
+fn report(args: &ReportArgs) -> Result<ExitCode> {
+    let (file, shown) = (args.output.as_deref(), text::escape_path(&args.file));
+    let profile = args.paths.clone().unwrap_or_else(|| causal::companion(&args.file));
+    let inputs = load::Inputs {
+        files: vec![args.file.clone(), profile.clone()],
+        options: Default::default(),
+    };
+    load::refuse_to_replace(file, &inputs)?;
+    let runs = coz::parse(&fs_err::read(&args.file)?).with_context(|| shown.clone())?;
+    ensure!(!runs.is_empty(), "{shown}: it is empty");
+    let has_paths = args.paths.is_some() || profile.exists();
+    let paths = if has_paths { Paths::load(&profile)? } else { Paths::default() };
+    let mut findings = Findings::new(&runs, &paths, args.top as usize);
+    if !has_paths
+        && findings.points.iter().flat_map(|point| &point.paths).any(|curve| curve.key.is_some())
+    {
+        let profile = text::escape_path(&profile);
+        output::warn(format_args!(
+            "{profile} is missing, so no source is shown; --paths can name it"
+        ));
+    }
+    findings.draw(&paths, &Sources::new(&args.sources));
+    match args.format {
+        Format::Text => output::write_styled(file, |out| {
+            Ok(causal::terminal::write(out, &findings, text::terminal_columns())?)
+        })?,
+        Format::Json => {
+            output::write(file, |out| json::write(out, &Document { schema: 1, findings }))?
+        }
+        Format::Html => {
+            let page = causal::html::render(&findings, &shown);
+            output::write(file, |out| Ok(out.write_all(page.as_bytes())?))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
