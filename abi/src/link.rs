@@ -16,6 +16,21 @@ macro_rules! symbol {
     (thread_table) => {
         "__pathprof_thread_table"
     };
+    (sample_bell) => {
+        "__pathprof_sample_bell"
+    };
+    (sample_unwatched) => {
+        "__pathprof_sample_unwatched"
+    };
+    (sample_visit) => {
+        "__pathprof_sample_visit"
+    };
+    (sample_start) => {
+        "__pathprof_sample_start"
+    };
+    (sample_finish) => {
+        "__pathprof_sample_finish"
+    };
     (modules_section) => {
         "pathprof_modules"
     };

@@ -2,31 +2,24 @@
 //!
 //! Each thread has a *bell*: a word that the kernel or a ticker sets low when a sample is due.
 //! Instrumented code compares its stack position with the bell at each function entry and each
-//! path end, and calls [`VISIT`] if the position is not below it.
+//! path end, and calls `symbol!(sample_visit)` if the position is not below it. It finds the bell
+//! through the thread-local `symbol!(sample_bell)`, which the pass defines once for each executable
+//! or library. That starts out pointing to `symbol!(sample_unwatched)`, which is always rung.
 
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-/// A thread-local pointer to the thread's bell. The pass defines it once for each executable or
-/// library, pointing to [`UNWATCHED`].
-pub const BELL: &str = "__pathprof_sample_bell";
-/// A bell that is always rung, so that a new thread calls the runtime.
-pub const UNWATCHED: &str = "__pathprof_sample_unwatched";
-/// Entered by a jump, with a [`Visit`] on top of the stack. It keeps every register but the flags,
-/// and returns to `Visit::resume_at` with the stack as it was before the red zone was skipped.
-pub const VISIT: &str = "__pathprof_sample_visit";
-/// The bytes below the stack pointer that a leaf function may be using.
-pub const RED_ZONE: usize = 128;
 /// [`Visit::function`] at the entry of any function.
 pub const ENTRY: i64 = -1;
 
 /// What instrumented code pushes when it finds the bell rung.
 #[repr(C)]
 pub struct Visit {
-    /// The address of this thread's [`BELL`].
+    /// The address of this thread's pointer to its bell.
     pub bell: *mut *const AtomicU64,
     /// The module's build id, then the key of each of its functions.
     pub module: *const u64,
-    pub resume_at: usize,
+    /// A saved register and a return address.
+    pub thunk: [usize; 2],
     /// The function whose path ends, or [`ENTRY`].
     pub function: i64,
     pub path: u64,

@@ -1,6 +1,7 @@
 //! All of the pass that depends on the processor: the few instructions that IR cannot express.
 
 use pathprof_abi::link::RED_ZONE;
+use pathprof_abi::symbol;
 
 use crate::llvm::{AsmOperand, Builder, Value};
 
@@ -48,4 +49,48 @@ pub fn call_runtime(builder: &Builder, symbol: &str, fields: &[Value]) {
     let operands: Vec<_> =
         [function].iter().chain(fields).copied().map(AsmOperand::Value).collect();
     builder.assembly(&text, &constraints, &operands);
+}
+
+/// Calls `thunk` with the end of a [`pathprof_abi::sample::Visit`] unless `position`, or else the
+/// stack pointer, is below the bell. The call is out of line, so this costs one fused instruction.
+pub fn check_bell(
+    builder: &Builder,
+    bell: Value,
+    position: Option<Value>,
+    thunk: Value,
+    function: Value,
+    (path, addend): (Value, i32),
+) {
+    let (compared, restore) = match position {
+        Some(_) => ("$4", String::new()),
+        None => ("%rsp", format!("addq $${RED_ZONE}, (%rsp)\n")),
+    };
+    let add = if addend == 0 { String::new() } else { format!("addq $${addend}, (%rsp)\n") };
+    let label = ".Lpathprof_bell${:uid}";
+    let text = format!(
+        "cmpq $0, {compared}\njae {label}\n{label}_back:\n\
+         .subsection 1\n{label}:\n\
+         leaq -{RED_ZONE}(%rsp), %rsp\npushq {compared}\n{restore}pushq $3\n{add}pushq $2\n\
+         callq ${{1:P}}\nleaq {}(%rsp), %rsp\njmp {label}_back\n.previous",
+        RED_ZONE + 24
+    );
+    let values = [thunk, function, path].into_iter().chain(position).map(AsmOperand::Value);
+    let operands: Vec<_> = [AsmOperand::Memory(bell)].into_iter().chain(values).collect();
+    let kind = |value: Value| if value.as_integer().is_some() { "er" } else { "r" };
+    let last = if position.is_some() { "r," } else { "" };
+    let constraints = format!("*m,X,{},{},{last}~{{flags}}", kind(function), kind(path));
+    builder.assembly(&text, &constraints, &operands);
+}
+
+/// The whole body of a module's thunk, which completes the visit and keeps every register.
+pub fn forward_visit(builder: &Builder, keys: Value) {
+    let text = concat!(
+        "pushq %rax\nleaq ${0:c}(%rip), %rax\npushq %rax\n",
+        "movq ",
+        symbol!(sample_bell),
+        "@GOTTPOFF(%rip), %rax\naddq %fs:0, %rax\npushq %rax\n",
+        "callq ${1:P}\nmovq 16(%rsp), %rax\naddq $$24, %rsp\nretq"
+    );
+    let visit = builder.module.runtime_function(symbol!(sample_visit));
+    builder.assembly(text, "i,X", &[keys, visit].map(AsmOperand::Value));
 }

@@ -120,7 +120,9 @@ impl Instrumenter<'_> {
             peel::peel_loops(&mut graph, &analyses);
         }
         drop(analyses);
-        let plan = Plan::new(graph.cfg, if may_grow { EARLY_COUNT_LIMIT } else { 0 });
+        // The time in a path's last blocks would go to the next path.
+        let may_count_early = may_grow && mode != Mode::Sample;
+        let plan = Plan::new(graph.cfg, if may_count_early { EARLY_COUNT_LIMIT } else { 0 });
         let layout =
             (mode != Mode::Trace).then(|| lay_out(&plan.sites, blocks.len(), &mut self.slab_words));
 
@@ -170,6 +172,9 @@ impl Instrumenter<'_> {
 /// Adds the module's [`link::Module`], by which the runtime finds its maps.
 fn embed(module: Module, map: &ModuleMap) {
     let bytes = encode(map);
+    if map.mode == Mode::Sample {
+        crate::lower::sample::embed(module, hash(&bytes), map);
+    }
     let spare_slab = module.zero_words(map.slab_words.max(1));
     let zero = module.word(0);
     let fields: [Value; size_of::<link::Module>() / 8] = [

@@ -15,6 +15,7 @@ mod output;
 mod overflow;
 mod owner;
 mod records;
+mod sample;
 mod sys;
 mod text;
 mod thread;

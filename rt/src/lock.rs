@@ -24,8 +24,7 @@ impl<T> Lock<T> {
 
     /// Runs `work` with the value and this process's id.
     pub fn with<R>(&self, work: impl FnOnce(&mut T, u32) -> R) -> R {
-        // A sandbox answers system calls from its SIGSYS handler, and blocking that is fatal.
-        let blocked_before = sys::swap_signal_mask(!(1 << (libc::SIGSYS - 1)));
+        let blocked_before = sys::block_signals();
         let process = sys::process_id();
         self.acquire(process);
         // SAFETY: this thread holds the lock.

@@ -39,7 +39,7 @@ impl Records<'_> {
         }
     }
 
-    fn find<T: 'static>(
+    pub fn find<T: 'static>(
         &mut self,
         head: &AtomicU64,
         next: fn(&T) -> &AtomicU64,

@@ -29,7 +29,7 @@ macro_rules! syscall {
 }
 
 #[derive(Clone, Copy)]
-pub struct Fd(usize);
+pub struct Fd(pub usize);
 
 pub const STDERR: Fd = Fd(2);
 
@@ -45,9 +45,7 @@ impl Fd {
 
     /// Moves the descriptor out of the way of those that the program expects to be given.
     pub fn move_aside(self) -> Self {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        let _ = syscall!(SYS_prlimit64, 0, libc::RLIMIT_NOFILE, 0, &raw mut limit);
-        let high = limit.rlim_cur.min(1024) * 3 / 4;
+        let high = descriptor_limit().min(1024) * 3 / 4;
         match syscall!(SYS_fcntl, self.0, libc::F_DUPFD_CLOEXEC, high) {
             Ok(moved) => {
                 self.close();
@@ -138,6 +136,12 @@ fn discard_signal(error: &Errno) {
     let _ = syscall!(SYS_rt_sigtimedwait, &raw const set, 0, &raw const no_wait, 8);
 }
 
+/// Returns the signals that were blocked before.
+pub fn block_signals() -> u64 {
+    // A sandbox answers system calls from its SIGSYS handler, and blocking that is fatal.
+    swap_signal_mask(!(1 << (libc::SIGSYS - 1)))
+}
+
 /// Sets the blocked signals, and returns those that were blocked before.
 pub fn swap_signal_mask(mask: u64) -> u64 {
     let mut old = 0u64;
@@ -149,6 +153,23 @@ pub fn swap_signal_mask(mask: u64) -> u64 {
 pub fn map_private(bytes: usize) -> Result<*mut u8> {
     let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
     syscall!(SYS_mmap, 0, bytes, access, kind, -1i32, 0).map(|address| address as *mut u8)
+}
+
+pub const PAGE: usize = 4096;
+pub const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
+
+/// Maps zeros over some pages.
+///
+/// # Safety
+/// Nothing may be using what was there.
+pub unsafe fn replace_pages(start: usize, bytes: usize, access: i32, flags: i32) -> Result<()> {
+    let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_FIXED;
+    syscall!(SYS_mmap, start, bytes, access, flags, -1i32, 0).map(drop)
+}
+
+/// A forked child will find zeros in these pages.
+pub fn wipe_on_fork(start: usize, bytes: usize) -> Result<()> {
+    syscall!(SYS_madvise, start, bytes, libc::MADV_WIPEONFORK).map(drop)
 }
 
 pub fn make_directory(path: &CStr) {
@@ -195,17 +216,41 @@ pub fn has_ended(thread: u32) -> bool {
 }
 
 pub fn nanoseconds_since_1970() -> u64 {
+    read_clock(libc::CLOCK_REALTIME).unwrap_or(0)
+}
+
+/// In nanoseconds.
+pub fn read_clock(clock: libc::clockid_t) -> Result<u64> {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    let _ = syscall!(SYS_clock_gettime, libc::CLOCK_REALTIME, &raw mut now);
-    now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
+    syscall!(SYS_clock_gettime, clock, &raw mut now)?;
+    Ok(now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64)
+}
+
+/// How often this thread has given up its core, willingly or not.
+pub fn context_switches() -> u64 {
+    // SAFETY: `rusage` holds only integers.
+    let mut usage: libc::rusage = unsafe { zeroed() };
+    let _ = syscall!(SYS_getrusage, libc::RUSAGE_THREAD, &raw mut usage);
+    (usage.ru_nvcsw + usage.ru_nivcsw) as u64
+}
+
+pub fn descriptor_limit() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    let _ = syscall!(SYS_prlimit64, 0, libc::RLIMIT_NOFILE, 0, &raw mut limit);
+    limit.rlim_cur
 }
 
 /// Sleeps while `word` holds `value`, for a second at most. Returns whether the time ran out.
 pub fn wait_while(word: &core::sync::atomic::AtomicU32, value: u32) -> bool {
+    wait_at_most(word, value, 1_000_000_000)
+}
+
+/// The same, for some nanoseconds at most.
+pub fn wait_at_most(word: &core::sync::atomic::AtomicU32, value: u32, time: u64) -> bool {
     let wait = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG;
-    let second = libc::timespec { tv_sec: 1, tv_nsec: 0 };
-    syscall!(SYS_futex, word.as_ptr(), wait, value, &raw const second)
-        == Err(Errno(libc::ETIMEDOUT))
+    let (tv_sec, tv_nsec) = ((time / 1_000_000_000) as i64, (time % 1_000_000_000) as i64);
+    let time = libc::timespec { tv_sec, tv_nsec };
+    syscall!(SYS_futex, word.as_ptr(), wait, value, &raw const time) == Err(Errno(libc::ETIMEDOUT))
 }
 
 pub fn wake_one(word: &core::sync::atomic::AtomicU32) {

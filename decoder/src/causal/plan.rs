@@ -7,7 +7,7 @@ use pathprof_delays::PathId;
 use super::coz::Run;
 
 /// The report's headline is at 50%, and every figure needs the baseline, so those come most.
-const SPEEDUPS: [u32; 8] = [0, 50, 100, 50, 0, 25, 0, 75];
+const SPEEDUPS: [u32; 12] = [0, 50, 0, 100, 0, 50, 0, 25, 0, 50, 0, 75];
 /// Experiments are scarce, and a path can save little more than its own time. So one with less
 /// than this share of the busiest path's samples is left out.
 const LEAST_SHARE: f64 = 0.05;

@@ -134,6 +134,12 @@ impl Builder {
         built(self.inner.build_alloca(self.type_of(kind), ""))
     }
 
+    pub fn stack_bytes(&self, count: u32) -> Value {
+        // An array would make the stack protector guard the function.
+        let integer = llvm!(LLVMIntTypeInContext(self.module.context(), 8 * count));
+        Value(llvm!(LLVMBuildAlloca(self.inner.as_mut_ptr(), integer, c"".as_ptr())))
+    }
+
     pub fn load(&self, kind: Type, address: Value) -> Value {
         self.own_access(built(self.inner.build_load(self.type_of(kind), pointer(address), "")))
     }

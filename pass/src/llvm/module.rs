@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString};
 
+use llvm_sys::comdat::{LLVMGetOrInsertComdat, LLVMSetComdat};
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef};
 use llvm_sys::{LLVMLinkage, LLVMThreadLocalMode, LLVMVisibility};
@@ -111,6 +112,32 @@ impl Module {
             make_thread_local(global, false);
             hide(global)
         })
+    }
+
+    /// A thread-local word of which each executable or library has one, however many define it.
+    pub fn shared_thread_local(self, name: &str, value: Value, is_in_executable: bool) -> Value {
+        self.global(name).unwrap_or_else(|| {
+            let global = self.define(name, value, Storage::ThreadLocal { is_in_executable });
+            llvm!(LLVMSetLinkage(global.0, LLVMLinkage::LLVMWeakAnyLinkage));
+            llvm!(LLVMSetComdat(global.0, LLVMGetOrInsertComdat(self.0, c_string(name).as_ptr())));
+            llvm!(shim::pathprof_keep(global.0));
+            hide(global)
+        })
+    }
+
+    /// Adds a local function for assembly alone. Returns it, and the instruction to build before.
+    pub fn naked_function(self, name: &str) -> (Value, Value) {
+        let function = self.declare(name, &[]);
+        llvm!(LLVMSetLinkage(function.0, LLVMLinkage::LLVMInternalLinkage));
+        for attribute in ["naked", "noinline", "nounwind", "noprofile"] {
+            function.add_attribute(attribute, 0);
+        }
+        let block = llvm!(LLVMAppendBasicBlockInContext(self.context(), function.0, c"".as_ptr()));
+        let builder = llvm!(LLVMCreateBuilderInContext(self.context()));
+        llvm!(LLVMPositionBuilderAtEnd(builder, block));
+        let end = Value(llvm!(LLVMBuildUnreachable(builder)));
+        llvm!(LLVMDisposeBuilder(builder));
+        (function, end)
     }
 
     /// Adds a global that only this module can name. LLVM renames it if the name is taken.

@@ -2,12 +2,14 @@
 
 mod access;
 mod count;
+pub mod sample;
 
 use std::collections::{HashMap, HashSet};
 
 use pathprof_options::Link;
 
 use self::access::Access;
+use self::sample::Sampler;
 use crate::effects::{self, may_leave};
 use crate::llvm::{Analyses, Builder, Module, Value};
 use crate::marker::{self, Marker};
@@ -18,12 +20,19 @@ pub fn run(module: Module, link: Link, is_o0: bool) -> bool {
     let Some(descriptor) = module.global(marker::PENDING_DESCRIPTOR) else { return false };
     descriptor.rename("__pathprof_module");
     let access = Access::new(module, descriptor, link);
+    let sampler = Sampler::new(module, link);
     let mut functions = module.functions();
     functions.retain(|&function| marker::any_in(function));
     let attaching: HashSet<_> = functions.iter().copied().filter(|&each| counts(each)).collect();
     for function in functions {
         let needs_check = !has_attached_callers(function, &attaching);
-        lower_function(function, &access, needs_check, !is_o0 && !function.has("optnone"));
+        lower_function(
+            function,
+            &access,
+            sampler.as_ref(),
+            needs_check,
+            !is_o0 && !function.has("optnone"),
+        );
     }
     marker::remove_declarations(module);
     true
@@ -45,7 +54,13 @@ fn has_attached_callers(function: Value, attaching: &HashSet<Value>) -> bool {
     function.is_local() && function.users().all(is_attached_call)
 }
 
-fn lower_function(function: Value, access: &Access, needs_check: bool, is_optimized: bool) {
+fn lower_function(
+    function: Value,
+    access: &Access,
+    sampler: Option<&Sampler>,
+    needs_check: bool,
+    is_optimized: bool,
+) {
     // A coroutine may wake on any thread, so each of its counts finds the slab for itself.
     let changes_thread = function.has("presplitcoroutine");
     tail_calls::count_first(function, false);
@@ -54,6 +69,9 @@ fn lower_function(function: Value, access: &Access, needs_check: bool, is_optimi
         let analyses = Analyses::with_simple_loops(function);
         promote::run(&analyses, false);
         preheaders = call_free_preheaders(&analyses);
+    }
+    if let Some(sampler) = sampler {
+        sampler.lower(function);
     }
     let markers: Vec<_> = function.instructions().filter(|&at| marker::is_marker(at)).collect();
     let start = Builder::at_start(function);

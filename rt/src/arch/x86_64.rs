@@ -123,6 +123,9 @@ global_asm!(
     concat!("pathprof_entry ", symbol!(attach), ", 2"),
     "pathprof_forward {attach}",
     ".cfi_endproc",
+    concat!("pathprof_entry ", symbol!(sample_visit), ", 7"),
+    "pathprof_forward {sample_visit}",
+    ".cfi_endproc",
     // Finds a key that is already in the table or its overflow without saving every register.
     // The words on the stack are an `overflow::Miss`.
     concat!("pathprof_entry ", symbol!(count_missed), ", 4"),
@@ -182,6 +185,7 @@ global_asm!(
     slots = const offset_of!(OverflowRecord, slots),
     first_pair = const size_of::<OverflowRecord>(),
     attach = sym crate::thread::attach,
+    sample_visit = sym crate::sample::visit,
     count_new_path = sym crate::overflow::count_new_path,
     mapping = sym crate::file::MAPPING,
     mapped_bytes = sym crate::file::MAPPED_BYTES,
