@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::probes::Probes;
 use super::replay::{Event, Replay};
@@ -45,8 +45,18 @@ impl Log {
     pub fn record(sandbox: &Sandbox, subject: &Subject) -> Result<Self> {
         let mut probes = Probes::default();
         let mut clang = subject.compiler(sandbox);
-        for (index, module) in saved_modules(sandbox, subject)?.iter().enumerate() {
-            clang.arg(sandbox.write(format!("logged-{index}.ll"), probes.add_to(module)));
+        let modules = saved_modules(sandbox)?;
+        // In the order of the sources, since the linker keeps the first copy of an inline function.
+        for (index, source) in subject.sources.iter().enumerate() {
+            let name = format!("source_filename = \"{}\"", source.display());
+            let is_only = subject.sources.len() == 1;
+            match modules.iter().find(|module| is_only || module.contains(&name)) {
+                Some(module) => {
+                    clang.arg(sandbox.write(format!("logged-{index}.ll"), probes.add_to(module)))
+                }
+                // A module that holds only data is not saved.
+                None => clang.arg(source).args(&subject.flags),
+            };
         }
         clang.arg(sandbox.write("logger.o", &*LOGGER)).args(&subject.link);
         clang.args(["-O0", "-o", "logged"]).checked()?;
@@ -88,17 +98,7 @@ impl Log {
     }
 }
 
-/// In the order of the sources, since the linker keeps the first copy of an inline function.
-fn saved_modules(sandbox: &Sandbox, subject: &Subject) -> Result<Vec<String>> {
-    let mut modules = Vec::new();
-    for entry in fs_err::read_dir(sandbox.path(IR_DIR))? {
-        modules.push(fs_err::read_to_string(entry?.path())?);
-    }
-    let (saved, sources) = (modules.len(), subject.sources.len());
-    ensure!(saved == sources, "save-ir wrote {saved} modules for {sources} sources");
-    modules.sort_by_cached_key(|module| {
-        let names = |source: &PathBuf| format!("source_filename = \"{}\"", source.display());
-        subject.sources.iter().position(|source| module.contains(&names(source)))
-    });
-    Ok(modules)
+fn saved_modules(sandbox: &Sandbox) -> Result<Vec<String>> {
+    let files = fs_err::read_dir(sandbox.path(IR_DIR))?;
+    files.map(|file| Ok(fs_err::read_to_string(file?.path())?)).collect()
 }
