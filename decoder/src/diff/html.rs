@@ -4,7 +4,12 @@ use super::view::{FIGURES, Line, Section, View};
 use crate::drawing;
 use crate::html::{Page, escape};
 
-const STYLE: &str = "td code { overflow-wrap: anywhere; } td { vertical-align: top; }\n";
+/// Fixed widths keep the columns of all sections in line.
+const STYLE: &str = "main > table { table-layout: fixed; }
+main > table th.figure { width: 9%; }
+main > table th:last-child { width: 35%; }
+main > table td { vertical-align: top; overflow-wrap: anywhere; }
+";
 
 pub fn render(view: &View, title: &str) -> String {
     let mut body = String::from("<main>\n<h1>What changed</h1>\n");

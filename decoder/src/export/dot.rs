@@ -9,6 +9,7 @@ use pathprof_paths::EndKind;
 
 use crate::flow::{self, Flow};
 use crate::model::{Function, Program};
+use crate::route::{Library, Places};
 use crate::text::{counted, escape, from_bytes, thousands, truncate};
 
 /// Past this many blocks, those that never ran are left out, since layout time grows steeply.
@@ -34,6 +35,7 @@ struct Graph<'a> {
     id: usize,
     function: &'a Function,
     flow: Flow,
+    places: Places<'a>,
     draws_cold_blocks: bool,
     title: Vec<String>,
     lit_blocks: BTreeSet<u32>,
@@ -63,7 +65,18 @@ impl<'a> Graph<'a> {
                 Some((map.numbering.nodes()[end.node as usize].block, end.next_block?))
             })
             .collect();
-        Self { id, function, flow, draws_cold_blocks, title, lit_blocks, lit_edges, back_edges }
+        let places = Places::new(&function.module, Library::Folded);
+        Self {
+            id,
+            function,
+            flow,
+            places,
+            draws_cold_blocks,
+            title,
+            lit_blocks,
+            lit_edges,
+            back_edges,
+        }
     }
 
     fn draws(&self, block: u32) -> bool {
@@ -97,6 +110,8 @@ impl<'a> Graph<'a> {
             true => format!("line {first}"),
             false => format!("lines {first}-{last}"),
         }));
+        let last = block.locations.last().map(|&id| self.places.get(id));
+        text.extend(last.filter(|place| place.frames.len() > 1).and_then(|place| place.describe()));
         text.push(counted(count, "run"));
         let look = look(self.lit_blocks.contains(&index), count);
         writeln!(out, "    f{}b{index} [label={}{look}];", self.id, label(&text))

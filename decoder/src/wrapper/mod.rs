@@ -3,8 +3,8 @@
 pub mod cache;
 pub mod cargo;
 pub mod clang;
-mod invocation;
-mod response_file;
+pub mod invocation;
+pub mod response_file;
 pub mod settings;
 pub mod tools;
 

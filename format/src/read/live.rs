@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use pathprof_abi::file::{
-    Header, ImageRecord, MODULE_BUCKETS, ModuleRecord, SlabRecord, image_checksum,
+    Header, ImageRecord, MODULE_BUCKETS, ModuleRecord, SlabRecord, image_checksum, loss,
 };
 
 use super::Reader;
@@ -22,11 +22,11 @@ pub(super) fn add_records(
     profile: &mut Profile,
 ) -> Result<(), Error> {
     let mut records = Records::new(source, sealed_end)?;
-    let losses = Loss::from_bits(header.u64(offset_of!(Header, losses)))?;
-    if losses.contains(&Loss::Saturated) {
+    let losses = header.u64(offset_of!(Header, losses));
+    if losses & !(loss::NO_SPACE | loss::SHARED_COUNTERS) != 0 {
         return Err(Error::damaged("its header has bits set that no program sets"));
     }
-    profile.losses.extend(losses);
+    profile.losses.extend(Loss::from_bits(losses)?);
 
     let samples = Samples::read(&mut records, header.u64(offset_of!(Header, samples)))?;
     let images = header.u64(offset_of!(Header, images));

@@ -95,7 +95,7 @@ fn each_kind_of_damage_is_named() {
         (image + 32, 0, "checksum of a program's record"),
         (LiveFile::LIVE_END, end + 1, "cut short"),
         (LiveFile::LIVE_END, end - 1, "out of bounds"),
-        (LiveFile::LOSSES, 1 << 20, "unknown reason"),
+        (LiveFile::LOSSES, 1 << 62, "no program sets"),
         (8, 2, "format version 2"),
     ] {
         let mut damaged = LiveFile(file.0.clone());

@@ -76,6 +76,21 @@ fn inferno_draws_folded_stacks_with_the_whole_cost() {
 }
 
 #[test]
+fn both_kinds_of_stack_carry_every_sample() {
+    let sandbox = stored::samples();
+    let time = &crate::json(&sandbox, "decode sampled.out")["sampling"]["time"];
+    let samples = time["on_paths"].as_u64().unwrap() + time["no_path"].as_u64().unwrap();
+    let folded = pathprof(&sandbox, "export --format folded --weight time sampled.out", 0).stdout;
+    assert_has(&flame_graph(&folded), &format!("total_samples=\"{samples}\""));
+
+    pathprof(&sandbox, "export --format pprof --weight time sampled.out -o p.pb.gz", 0);
+    let nanoseconds = samples as f64 * time["period"].as_f64().unwrap();
+    assert_has(&pprof(&sandbox, "-top -unit=ns"), &format!("of {nanoseconds}ns total"));
+    let traces = pprof(&sandbox, "-traces");
+    assert!(traces.contains("time share") && traces.contains("time per run"), "{traces}");
+}
+
+#[test]
 fn graphviz_reads_the_graph_with_its_counts_and_hottest_path() {
     let sandbox = score_sandbox();
     run_score(&sandbox, "llvmprof.out", "1 3 5 2");

@@ -89,9 +89,9 @@ impl Fuzzer {
 #[test]
 fn damaged_live_files() {
     let mut fuzzer = Fuzzer::new();
-    let sample = fuzzer.sample("live.out");
-    fuzzer.run(400, [3, 2], |fuzzer| {
-        let mut bytes = sample.clone();
+    let samples = ["live.out", "sampled.out"].map(|name| fuzzer.sample(name));
+    fuzzer.run(600, [4, 2], |fuzzer| {
+        let mut bytes = fuzzer.random.choice(&samples).unwrap().clone();
         fuzzer.damage(&mut bytes);
         // Links and sizes are few, and all near the start of a 64-byte line.
         let field = fuzzer.random.usize(..bytes.len().min(16_000)) / 64 * 64;

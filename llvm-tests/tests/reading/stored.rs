@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 use llvm_tests::decoded::End;
 use llvm_tests::{Run, Sandbox, artefacts};
 
-use crate::pathprof;
+use crate::{json, pathprof};
 
-/// A sandbox with `live.out`, into which the sample program ran twice, and its `merged.out`.
+/// A sandbox with `live.out`, into which the sample program ran twice, its `merged.out`, and
+/// `sampled.out` from `mode=sample`.
 pub fn samples() -> Sandbox {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = artefacts::repository().join("llvm-tests/samples/profile-1");
@@ -19,7 +20,7 @@ pub fn samples() -> Sandbox {
         folder
     });
     let sandbox = Sandbox::new();
-    for name in ["sample.cc", "live.out", "merged.out"] {
+    for name in ["sample.cc", "live.out", "merged.out", "sampled.out"] {
         fs_err::copy(FOLDER.join(name), sandbox.path(name)).unwrap();
     }
     sandbox
@@ -34,7 +35,10 @@ fn regenerate(folder: &std::path::Path) {
         sandbox.command(&program).env("LLVMPROF_OUTPUT", "live.out").succeeds();
     }
     pathprof(&sandbox, "merge live.out -o merged.out", 0);
-    for name in ["live.out", "merged.out"] {
+    fs_err::copy(folder.join("spin.c"), sandbox.path("spin.c")).unwrap();
+    let program = sandbox.build("spin.c", &flags, "mode=sample");
+    sandbox.command(&program).env("LLVMPROF_OUTPUT", "sampled.out").succeeds();
+    for name in ["live.out", "merged.out", "sampled.out"] {
         fs_err::copy(sandbox.path(name), folder.join(name)).unwrap();
     }
 }
@@ -67,4 +71,27 @@ fn version_1_files_give_the_counts_that_their_source_implies() {
 fn merging_still_writes_the_stored_bytes() {
     let sandbox = samples();
     sandbox.shell("pathprof merge live.out -o again.out; cmp again.out merged.out").succeeds();
+}
+
+#[test]
+fn version_1_samples_are_read_summed_and_subtracted() {
+    let sandbox = samples();
+    let on_paths = |arguments: &str| {
+        let decoded = json(&sandbox, &format!("decode {arguments}"));
+        let paths = decoded["functions"][0]["paths"].as_array().unwrap().iter();
+        let sum: u64 = paths.filter_map(|path| path["samples"]["time"].as_u64()).sum();
+        assert_eq!(decoded["sampling"]["time"]["on_paths"], sum);
+        sum
+    };
+    let once = on_paths("sampled.out");
+    assert!(once >= 10 && sandbox.decode(&["sampled.out"]).function("main").total() == 100_000_000);
+    pathprof(&sandbox, "merge sampled.out sampled.out sampled.out -o thrice.out", 0);
+    assert_eq!(on_paths("thrice.out"), 3 * once);
+    assert_eq!(on_paths("thrice.out --since sampled.out"), 2 * once);
+
+    let diff = json(&sandbox, "diff sampled.out thrice.out --sort time --threshold 0");
+    let hot = diff["paths"].as_array().unwrap().iter().find(|path| path["old"]["share"] != 0.0);
+    let (old, new) = hot.map(|path| (&path["old"], &path["new"])).unwrap();
+    assert_eq!(old["samples"]["time"].as_u64().map(|n| 3 * n), new["samples"]["time"].as_u64());
+    assert!(new["error"].as_f64() < old["error"].as_f64() && diff["summary"]["changed"] == 0);
 }

@@ -47,7 +47,10 @@ fn an_optimised_branch_is_named_by_where_it_leads() {
         &profiled("sign.c", source, &["-g", "-O2"], ""),
         &["--function", "sign", "--sort", "count"],
     );
-    assert_eq!(each(&report["paths"][0]["steps"], "outcome"), json!(["to merged code", "to line 9"]));
+    assert_eq!(
+        each(&report["paths"][0]["steps"], "outcome"),
+        json!(["to merged code", "to line 9"])
+    );
     assert!(!report.to_string().contains("\"true\"") && !report.to_string().contains("\"false\""));
 }
 

@@ -1,0 +1,157 @@
+//! Gives each parser of text a soup of its own words and of awkward bytes. None may panic.
+//! `PROPTEST_CASES=N` runs longer, and `PATHPROF_FUZZ_SEED` varies the cases.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+
+use pathprof::causal::findings::Findings;
+use pathprof::causal::{self, coz};
+use pathprof::short_name::short_name;
+use pathprof::source::Sources;
+use pathprof::text;
+use pathprof::wrapper::invocation::Invocation;
+use pathprof::wrapper::response_file;
+use pathprof_format::map::SourceFile;
+use pathprof_options::Options;
+use pathprof_options::names::demangle;
+use pathprof_sampling::settings::{Event, parse_fuzz};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+const NUMBERS: &[&str] =
+    &["0", "1", "5", "1000000", "4294967296", "9223372036854775807", "18446744073709551615"];
+const AWKWARD: &[&[u8]] = &[
+    b"\0",
+    b"\xff",
+    b"\xef\xbb\xbf",
+    b"\xff\xfe",
+    b"\r",
+    b"\n",
+    b"\t",
+    b" ",
+    b"\x1b",
+    b"\\",
+    b"\"",
+    b"'",
+    b"\xe6\x97\xa5",
+    b"\xcc\x81",
+];
+
+/// `words` are separated by spaces.
+fn soup(words: &'static str) -> impl Strategy<Value = Vec<u8>> {
+    let words: Vec<_> = words.split(' ').map(str::as_bytes).collect();
+    let word = prop_oneof![
+        8 => select(words),
+        1 => select(NUMBERS).prop_map(str::as_bytes),
+        1 => select(AWKWARD),
+    ];
+    prop::collection::vec(word, 0..24).prop_map(|words| words.concat())
+}
+
+/// A well-formed line of Coz's format, whose numbers make no sense.
+fn coz_line() -> impl Strategy<Value = String> {
+    let shapes = vec![
+        "startup\ttime=N",
+        "experiment\tselected=f#1\tspeedup=0.00\tduration=N\tselected-samples=N\tsamples=N",
+        "experiment\tselected=f#1\tspeedup=0.50\tduration=N\tselected-samples=N\tsamples=N",
+        "experiment\tselected=f#1\tspeedup=1.00\tduration=N\tselected-samples=N",
+        "throughput-point\tname=a\tdelta=N",
+        "latency-point\tname=b\tarrivals=N\tdepartures=N\tdifference=N",
+        "runtime\ttime=N\tthreads=N\tperiod=N\tsamples=N\nsamples\tlocation=f#1\tcount=N",
+    ];
+    (select(shapes), prop::collection::vec(select(NUMBERS), 5)).prop_map(|(shape, numbers)| {
+        numbers.iter().fold(format!("{shape}\n"), |line, number| line.replacen('N', number, 1))
+    })
+}
+
+fn file_of(bytes: &[u8]) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    file
+}
+
+fn config() -> ProptestConfig {
+    let seed = std::env::var("PATHPROF_FUZZ_SEED").map_or(1, |seed| seed.parse().unwrap());
+    ProptestConfig {
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn options_and_filter_files(
+        start in select(&["", "include=fun:", "exclude=src:", "at=source;"][..]),
+        rest in soup("at= mode= include= exclude= source ; src: fun: * ** ? [ ] { } , ! - / # f"),
+    ) {
+        let text = [start.as_bytes(), &rest].concat();
+        let mut options = Options::default();
+        let _ = options.apply(OsStr::from_bytes(&text));
+        let _ = options.set("filter-file", file_of(&text).path().as_os_str());
+        options.filter.selects(&rest, Path::new(OsStr::from_bytes(&rest)));
+    }
+
+    #[test]
+    fn sampling_settings(text in soup("ms us ns s % . - + time cycles 9"), length in 0..24usize) {
+        let text = &text[..length.min(text.len())];
+        prop_assert!(parse_fuzz(text).map_or(true, |percent| percent <= 50));
+        for event in [Event::parse(b"time"), Event::parse(b"cycles"), Event::parse(text)] {
+            prop_assert_ne!(event.and_then(|event| event.parse_period(text)), Ok(0));
+        }
+    }
+
+    #[test]
+    fn names(
+        symbol in soup("_Z _R N E I S_ S0_ T_ 1a 3foo v i P K C Nv Nt B0_ L Ul _ 17h .llvm."),
+        name in soup("a :: < > ( ) [ ] { } , operator operator<  as -> & * {{closure}} const"),
+    ) {
+        short_name(&demangle(&[b"_Z", &symbol[..]].concat()));
+        short_name(&demangle(&symbol));
+        short_name(&text::from_bytes(&name));
+    }
+
+    #[test]
+    fn response_files_and_command_lines(
+        text in soup("-c\n -o\n -x\n c\n -\n --\n -E\n -flto= thin -Xclang\n -Wl, -r -MF\n a.c\n -g -O"),
+    ) {
+        let expand = |bytes: &[u8]| {
+            let file = file_of(bytes);
+            let argument = [b"@", file.path().as_os_str().as_bytes()].concat();
+            response_file::expand(&[OsString::from_vec(argument)]).words
+        };
+        // The first word keeps a later one from being read as a byte order mark.
+        let words = [vec!["-v".into()], expand(&text)].concat();
+        Invocation::parse(&words);
+        let mut written = Vec::new();
+        response_file::write(&words, &mut written).unwrap();
+        prop_assert_eq!(expand(&written), words);
+    }
+
+    #[test]
+    fn source_files(text in soup("if (x) // /* */ \n \r\n \t é"), line in 0..4u32, column in 0..40u32) {
+        let file = file_of(&text);
+        let name = file.path().as_os_str().as_bytes().to_vec();
+        let source = Sources::default().get(&SourceFile { directory: Vec::new(), name, checksum: None });
+        source.show(line, &[column, u32::MAX]).split_comment();
+    }
+
+    #[test]
+    fn coz_files(
+        lines in prop::collection::vec(coz_line(), 0..30),
+        tail in prop::option::weighted(0.3, soup("experiment\t samples\t runtime\t time= key= \t =")),
+    ) {
+        let start = "experiment\tselected=g\tspeedup=0\tduration=1\tselected-samples=1\n";
+        let lines = lines.concat();
+        let bytes = [start.as_bytes(), lines.as_bytes(), &tail.unwrap_or_default()].concat();
+        if let Ok(runs) = coz::parse(&bytes) {
+            let findings = Findings::new(&runs, &causal::Paths::default(), 10);
+            causal::terminal::write(&mut std::io::sink(), &findings, 80).unwrap();
+            causal::html::render(&findings, "");
+        }
+    }
+}
