@@ -26,14 +26,17 @@ impl Workspace {
     }
 }
 
+fn counts_of_each(decoded: &Decoded, name: &str) -> Vec<Vec<u64>> {
+    let mut counts: Vec<_> = decoded.functions_named(name).iter().map(|function| function.counts()).collect();
+    counts.sort();
+    counts
+}
+
 fn assert_exact(decoded: &Decoded, at: &str) {
     assert_eq!(decoded.function("rules::classify").at, at);
     assert_eq!(decoded.function("rules::classify").counts(), [66, 34]);
     assert_eq!(decoded.function("app::on_a_thread").counts(), [300_000, 100_000]);
-    let mut instances: Vec<_> =
-        decoded.functions_named("app::generic").iter().map(|function| function.counts()).collect();
-    instances.sort();
-    assert_eq!(instances, [[70, 30], [80, 20]]);
+    assert_eq!(counts_of_each(decoded, "app::generic"), [[70, 30], [80, 20]]);
     let ends = |end| {
         let paths = decoded.function("app::may_panic").paths.iter();
         paths.filter(|path| path.end == end).map(|path| path.count).sum::<u64>()
@@ -93,7 +96,8 @@ fn changing_an_option_rebuilds_what_it_affects() {
 fn tests_documentation_tests_and_benchmarks_count() {
     let workspace = Workspace::new();
     workspace.cargo("test --package rules").succeeds();
-    assert_eq!(workspace.decode().function("rules::classify").counts(), [5, 2]);
+    // The unit tests are compiled with a copy of their own.
+    assert_eq!(counts_of_each(&workspace.decode(), "rules::classify"), [[2], [5]]);
     workspace.cargo("bench --package rules").succeeds();
     assert_eq!(workspace.decode().function("rules::classify").counts(), [1000]);
 }
@@ -116,6 +120,8 @@ fn what_cannot_work_is_refused() {
     let workspace = Workspace::new();
     let said = workspace.cargo("build --target aarch64-unknown-linux-gnu").exits_with(1).stderr;
     assert!(said.contains("x86-64 Linux with glibc"), "{said}");
-    let said = workspace.cargo("build").env("PATHPROF_LLVM", "19").exits_with(1).stderr;
-    assert!(said.contains("whose bitcode LLVM 19 cannot read"), "{said}");
+    let rustc = workspace.0.write("rustc", "#!/bin/sh\necho LLVM version: 40.1.0");
+    workspace.0.shell("chmod +x rustc").succeeds();
+    let said = workspace.cargo("build").env("RUSTC", rustc).exits_with(1).stderr;
+    assert!(said.contains("whose bitcode LLVM 22 cannot read"), "{said}");
 }
