@@ -27,7 +27,8 @@ impl Workspace {
 }
 
 fn counts_of_each(decoded: &Decoded, name: &str) -> Vec<Vec<u64>> {
-    let mut counts: Vec<_> = decoded.functions_named(name).iter().map(|function| function.counts()).collect();
+    let mut counts: Vec<_> =
+        decoded.functions_named(name).iter().map(|function| function.counts()).collect();
     counts.sort();
     counts
 }

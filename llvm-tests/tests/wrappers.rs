@@ -118,6 +118,19 @@ fn lto_paths_run_through_code_inlined_across_files() {
 }
 
 #[test]
+fn an_lto_link_has_the_options_of_its_compiles() {
+    for lto in ["-flto", "-flto=thin"] {
+        let options = "--pp-exclude=fun:main --pp-mode=sample --pp-save-ir=saved";
+        let script = format!(
+            "cc -O2 {lto} {options} -c lib/classify.c main.cc; cxx {lto} *.o -o app; ./app; ls saved/*.ll"
+        );
+        let decoded = in_project(&script).decode(&[]);
+        assert_eq!(decoded.function("classify").mode, "sample");
+        assert!(decoded.functions_named("main").is_empty());
+    }
+}
+
+#[test]
 fn the_thinlto_cache_tells_options_apart() {
     in_project(
         r#"cc -O2 -flto=thin -c lib/classify.c main.cc

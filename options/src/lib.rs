@@ -14,6 +14,8 @@ use filter::Verdict;
 pub use pathprof_format::map::{At, Mode};
 
 pub const VARIABLE: &str = "PATHPROF_OPTIONS";
+/// Set by a wrapper for an LTO compile: instrument nothing yet, and keep these options for the link.
+pub const DEFER_VARIABLE: &str = "PATHPROF_DEFER";
 pub const KEYS: [&str; 7] = ["at", "mode", "include", "exclude", "filter-file", "save-ir", "link"];
 
 /// What position-independent code will be linked into.

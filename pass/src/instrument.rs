@@ -22,11 +22,7 @@ use crate::{effects, peel};
 
 /// Returns whether the module changed. `is_optimized` says that the optimiser has had its turn.
 pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool, String> {
-    let (unit_directory, debug_info_for_profiling) = module.compile_unit();
-    let directory = match unit_directory {
-        [] => std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
-        given => given.to_vec(),
-    };
+    let (directory, debug_info_for_profiling) = (directory_of(module), module.compile_unit().1);
     let selection = Selection::new(module, &options.filter, &directory);
     let has_work = !selection.chosen.is_empty() || !selection.skipped.is_empty();
     if !has_work || !is_supported(module)? {
@@ -71,6 +67,14 @@ pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool
     };
     embed(module, &map);
     Ok(true)
+}
+
+/// Where the module was compiled.
+pub fn directory_of(module: Module) -> Vec<u8> {
+    match module.compile_unit().0 {
+        [] => std::env::current_dir().unwrap_or_default().into_os_string().into_vec(),
+        given => given.to_vec(),
+    }
 }
 
 fn is_supported(module: Module) -> Result<bool, String> {

@@ -7,6 +7,7 @@
 
 mod apply;
 mod arch;
+mod defer;
 mod describe;
 mod effects;
 mod graph;
@@ -32,9 +33,15 @@ use crate::llvm::{Hook, Module, Value};
 /// Returns whether the module may have changed.
 fn run_on_module(module: Module, hook: Hook, is_o0: bool, named: &OsStr) -> Result<bool, String> {
     let mut options = Options::default();
+    options.apply(defer::recorded(module)).map_err(|error| error.to_string())?;
     let variable = std::env::var_os(pathprof_options::VARIABLE).unwrap_or_default();
     options.apply(&variable).map_err(|error| format!("{}: {error}", pathprof_options::VARIABLE))?;
     options.apply(named).map_err(|error| error.to_string())?;
+
+    if let Some(for_link) = std::env::var_os(pathprof_options::DEFER_VARIABLE) {
+        defer::record(module, &options.filter, &for_link);
+        return Ok(true);
+    }
 
     let is_early = hook == Hook::BeforeOptimizer;
     let is_due = !is_early || options.at == At::Source;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
-use pathprof_options::{At, VARIABLE};
+use pathprof_options::{At, DEFER_VARIABLE, VARIABLE};
 use pathprof_toolchain::{HEADER, platform};
 
 use super::invocation::{Invocation, Lto, Product, Stage};
@@ -40,6 +40,9 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
         clang.arg("--driver-mode=g++");
     }
     clang.env(VARIABLE, settings.to_variable()).args(quietly(additions.before));
+    if additions.defers {
+        clang.env(DEFER_VARIABLE, settings.for_link());
+    }
     let mut rewritten = None;
     if words == expanded.words && !expanded.drained_a_pipe {
         clang.args(arguments);
@@ -75,6 +78,8 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
 struct Additions {
     before: Vec<OsString>,
     after: Vec<OsString>,
+    /// The plugin is only to keep the options for a later link.
+    defers: bool,
 }
 
 impl Additions {
@@ -113,7 +118,9 @@ impl Additions {
             // for, and a fat object's machine code may be linked as it is.
             let optimises = invocation.optimisation.as_deref().is_some_and(|level| level != "0");
             let is_lto = invocation.lto.is_some() && optimises && !invocation.fat_objects;
-            if !(is_lto && after_optimiser) {
+            let waits_for_link = is_lto && after_optimiser;
+            additions.defers = waits_for_link && !invocation.links();
+            if !waits_for_link || additions.defers {
                 additions.before.push(joined("-fpass-plugin=", &tools.plugin));
             }
             // clang ignores this parameter, and caches hash it.

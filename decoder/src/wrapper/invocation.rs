@@ -216,8 +216,8 @@ fn takes_a_value(option: &str) -> bool {
 fn kind_of(extension: &str) -> Input {
     match extension {
         "c" | "i" | "C" | "cc" | "CC" | "cp" | "cpp" | "CPP" | "cxx" | "CXX" | "c++" | "C++"
-        | "ii" | "cppm" | "ccm" | "cxxm" | "c++m" | "iim" | "pcm" | "ast" | "m" | "mi" | "mm"
-        | "M" | "mii" | "cu" | "hip" | "ll" | "bc" => Input::Source,
+        | "ii" | "cppm" | "ccm" | "cxxm" | "c++m" | "iim" | "pcm" | "pch" | "ast" | "m" | "mi"
+        | "mm" | "M" | "mii" | "cu" | "hip" | "ll" | "bc" => Input::Source,
         "h" | "H" | "hh" | "hpp" | "hxx" => Input::Header,
         "s" | "S" | "asm" => Input::Assembly,
         _ => Input::Linkable,

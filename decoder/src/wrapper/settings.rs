@@ -62,7 +62,17 @@ impl Settings {
 
     /// The value of `PATHPROF_OPTIONS` that gives the plugin these settings.
     pub fn to_variable(&self) -> OsString {
-        let items = self.items.iter().map(|(key, value)| super::joined(&format!("{key}="), value));
+        self.list(|_| true)
+    }
+
+    /// The same for what an LTO compile leaves to its link. The compile applies the filter itself.
+    pub fn for_link(&self) -> OsString {
+        self.list(|key| matches!(key, "mode" | "save-ir"))
+    }
+
+    fn list(&self, is_wanted: impl Fn(&str) -> bool) -> OsString {
+        let items = self.items.iter().filter(|(key, _)| is_wanted(key));
+        let items = items.map(|(key, value)| super::joined(&format!("{key}="), value));
         items.collect::<Vec<_>>().join(OsStr::new(";"))
     }
 

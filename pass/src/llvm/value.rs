@@ -262,8 +262,17 @@ impl Value {
     }
 
     pub fn has_tag(self, tag: &CStr) -> bool {
-        let (index, length) = (LLVMAttributeFunctionIndex, tag.count_bytes() as u32);
-        !llvm!(LLVMGetStringAttributeAtIndex(self.0, index, tag.as_ptr(), length)).is_null()
+        self.tag(tag).is_some()
+    }
+
+    /// The value of a string attribute.
+    pub fn tag<'a>(self, tag: &CStr) -> Option<&'a [u8]> {
+        let (index, mut length) = (LLVMAttributeFunctionIndex, tag.count_bytes() as u32);
+        let found = llvm!(LLVMGetStringAttributeAtIndex(self.0, index, tag.as_ptr(), length));
+        (!found.is_null()).then(|| {
+            let value = llvm!(LLVMGetStringAttributeValue(found, &mut length));
+            llvm!(slice(value.cast(), length as usize))
+        })
     }
 
     /// Adds a string attribute.
