@@ -5,6 +5,7 @@
 mod artefacts;
 mod build;
 mod cache;
+mod causal;
 mod compile_time;
 mod cuts;
 mod measure;
@@ -12,6 +13,7 @@ mod memory;
 mod overhead;
 mod report_time;
 mod rust;
+mod sampling;
 mod scaling;
 mod short_runs;
 mod spread;
@@ -42,6 +44,10 @@ const SECTIONS: &[Section] = &[
     ("cuts", "Path runs that end in a cut", cuts::run),
     ("scaling", "Time and memory at ten times the size", scaling::run),
     ("rust", "A Rust program, over a plain release build", rust::run),
+    ("sampling", "Wall time of sampling over plain -O2", sampling::overhead),
+    ("shares", "Sampled shares of time beside true ones", sampling::shares),
+    ("causal", "Predicted and real gains from halving a path", causal::predictions),
+    ("causal-overhead", "Wall time of causal profiling over plain -O2", causal::overhead),
     ("held-out", "Programs that pathprof was not tuned on, over plain -O2", overhead::held_out),
 ];
 

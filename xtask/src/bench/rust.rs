@@ -1,5 +1,6 @@
 //! A Cargo project with its dependencies instrumented too, beside rustc's own counters.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -47,10 +48,14 @@ fn build(name: &str, rustflags: &str, wrapper_args: Option<&[&str]>) -> Result<E
     let target_dir = cache_dir().join("rust").join(name);
     // Instrumented build scripts would otherwise leave profiles among the fetched sources.
     cargo.env("LLVM_PROFILE_FILE", target_dir.join("build.profraw"));
-    let messages = shell::read(cargo.env("CARGO_TARGET_DIR", target_dir))?;
-    let path = messages.lines().rev().find_map(|line| {
+    let path = executable(cargo.env("CARGO_TARGET_DIR", target_dir))?;
+    Ok(Executable { label: format!("markdown ({name})"), path, args: Vec::new() })
+}
+
+/// Runs a Cargo build whose messages are JSON, and returns what it made.
+pub fn executable(cargo: &mut Command) -> Result<PathBuf> {
+    let path = shell::read(cargo)?.lines().rev().find_map(|line| {
         Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
     });
-    let path = path.context("Cargo built no executable")?;
-    Ok(Executable { label: format!("markdown ({name})"), path, args: Vec::new() })
+    path.context("Cargo built no executable")
 }

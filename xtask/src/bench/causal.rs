@@ -1,0 +1,154 @@
+//! Causal profiling beside Coz: predictions against the real change, and overhead.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use fs_err as fs;
+use pathprof_workloads::cache_dir;
+use serde_json::Value;
+
+use super::sampling::{self, c_program, source};
+use super::spread::{Spread, ratios};
+use super::table::Table;
+use super::variant::Variant;
+use super::{Bench, artefacts, measure};
+use crate::{setup, shell};
+
+/// Each program, its source, and the functions whose loops it can halve.
+const PROGRAMS: [(&str, &str, [&str; 2]); 3] = [
+    ("barrier", "barrier.c", ["hottest", "critical"]),
+    ("lock", "lock.c", ["inside", "outside"]),
+    ("queue", "queue/src/main.rs", ["produce", "consume"]),
+];
+/// A turn takes about 4 ms.
+const TURNS: u32 = 1000;
+/// Every measurement here takes seconds, so there are fewer than elsewhere.
+const MOST_ROUNDS: u16 = 3;
+
+struct Builds {
+    plain: PathBuf,
+    sampled: PathBuf,
+}
+
+fn build(name: &str) -> Result<Builds> {
+    setup::require(&["coz-profiler"])?;
+    if name != "queue" {
+        let plain = c_program(name, &Variant::plain())?.path;
+        return Ok(Builds { plain, sampled: c_program(name, &sampling::variant()?)?.path });
+    }
+    let target = cache_dir().join("rust/queue");
+    let build = |mut cargo: Command, variant: &str| {
+        cargo.args(["build", "--release", "--locked", "--message-format=json-render-diagnostics"]);
+        cargo.current_dir(source("queue")).env("CARGO_TARGET_DIR", target.join(variant));
+        super::rust::executable(&mut cargo)
+    };
+    let mut plain = shell::cargo();
+    plain.env("CARGO_PROFILE_RELEASE_DEBUG", "true");
+    let mut sampled = Command::new(artefacts::command()?);
+    sampled.args(["cargo", "--pp-mode=sample"]);
+    Ok(Builds { plain: build(plain, "plain")?, sampled: build(sampled, "sampled")? })
+}
+
+fn pathprof(dir: &Path, options: &[&str], program: &Path, turns: u32) -> Result<Command> {
+    let mut command = Command::new(artefacts::command()?);
+    command.args(["causal", "run"]).args(options).arg("--").arg(program).arg(turns.to_string());
+    command.current_dir(dir).stderr(Stdio::null());
+    Ok(command)
+}
+
+fn coz(dir: &Path, options: &[&str], program: &Path, turns: u32) -> Command {
+    let mut command = Command::new("coz");
+    command.arg("run").args(options).arg("---").arg(program).arg(turns.to_string());
+    command.current_dir(dir).stderr(Stdio::null());
+    command
+}
+
+/// The finding for the path or line with the most experiments, in either profiler's file.
+fn finding(dir: &Path) -> Result<Value> {
+    let mut report = Command::new(artefacts::command()?);
+    report.args(["causal", "report", "--format=json"]).current_dir(dir);
+    let report: Value = serde_json::from_str(&shell::read(&mut report)?)?;
+    let paths = report["points"][0]["paths"].as_array().into_iter().flatten();
+    Ok(paths.max_by_key(|path| path["experiments"].as_u64()).cloned().unwrap_or_default())
+}
+
+fn gain(finding: &Value) -> String {
+    let percent = |key: &str| finding["headline"][key].as_f64().map(|share| 100.0 * share);
+    match (percent("gain"), percent("error")) {
+        (Some(gain), Some(error)) => format!("{gain:.1}% ± {error:.1}"),
+        (Some(gain), None) => format!("{gain:.1}%"),
+        _ => "none".into(),
+    }
+}
+
+/// `FILE:LINE` of the macro call that defines `function`.
+fn line_of(file: &str, function: &str) -> Result<String> {
+    let text = fs::read_to_string(source(file))?.to_lowercase().replace("!(", "(");
+    let index = text.lines().position(|line| line.starts_with(&format!("define_work({function}")));
+    let name = file.rsplit('/').next().unwrap_or(file);
+    Ok(format!("{name}:{}", 1 + index.with_context(|| format!("{file} lacks {function}"))?))
+}
+
+pub fn predictions(bench: &Bench) -> Result<()> {
+    let mut table =
+        Table::new(["program", "halved", "samples", "real gain", "pathprof", "Coz", "verdict"]);
+    for (name, file, functions) in PROGRAMS {
+        let Builds { plain, sampled } = build(name)?;
+        if bench.build_only {
+            continue;
+        }
+        let changes = ["nothing", functions[0], functions[1]];
+        let times = measure::interleaved(&changes, bench.rounds.min(MOST_ROUNDS), |change| {
+            measure::seconds(Command::new(&plain).args([&(TURNS / 5).to_string(), *change]))
+        })?;
+        for (function, changed) in functions.into_iter().zip(&times[1..]) {
+            let real = ratios(changed, &times[0]).into_iter().map(|ratio| 100.0 * (1.0 - ratio));
+            let (ours, theirs) = (tempfile::tempdir()?, tempfile::tempdir()?);
+            let options = ["--function", function, "--speedup", "50"];
+            measure::seconds(&mut pathprof(ours.path(), &options, &sampled, TURNS)?)?;
+            // With a fixed speed-up Coz runs no baseline, so it gets the same turns in two runs.
+            for speedup in ["0", "50"] {
+                let options =
+                    ["--fixed-line", &line_of(file, function)?, "--fixed-speedup", speedup];
+                measure::seconds(&mut coz(theirs.path(), &options, &plain, TURNS / 2))?;
+            }
+            let (ours, theirs) = (finding(ours.path())?, finding(theirs.path())?);
+            let samples = format!("{:.0}%", 100.0 * ours["samples"].as_f64().unwrap_or(0.0));
+            let real = format!("{:.1}", Spread::of(real.collect::<Vec<_>>()));
+            let verdict = ours["verdict"].as_str().unwrap_or("none").to_owned();
+            table.row(
+                name,
+                [function.to_owned(), samples, real, gain(&ours), gain(&theirs), verdict],
+            );
+        }
+    }
+    if !bench.build_only {
+        table.print();
+    }
+    Ok(())
+}
+
+/// Both profilers choose their own experiments, and runs add up in one file, as a user's would.
+pub fn overhead(bench: &Bench) -> Result<()> {
+    let mut table = Table::new(["program", "plain, seconds", "pathprof", "Coz"]);
+    for (name, _, _) in PROGRAMS {
+        let Builds { plain, sampled } = build(name)?;
+        if bench.build_only {
+            continue;
+        }
+        let (ours, theirs, turns) = (tempfile::tempdir()?, tempfile::tempdir()?, TURNS * 3 / 4);
+        let times =
+            measure::interleaved(&[0, 1, 2], bench.rounds.min(MOST_ROUNDS), |way| match way {
+                0 => measure::seconds(Command::new(&plain).arg(turns.to_string())),
+                1 => measure::seconds(&mut pathprof(ours.path(), &[], &sampled, turns)?),
+                _ => measure::seconds(&mut coz(theirs.path(), &[], &plain, turns)),
+            })?;
+        let cells = [times[0].clone(), ratios(&times[1], &times[0]), ratios(&times[2], &times[0])];
+        table.row(name, cells.map(|values| format!("{:.2}", Spread::of(values))));
+    }
+    if !bench.build_only {
+        table.print();
+    }
+    Ok(())
+}
