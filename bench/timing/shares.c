@@ -45,17 +45,19 @@ static void loops(void) {
   print("first", 0, 0), print("second", 0, 1), print("third", 0, 2);
 }
 
+SEEN void finish(void) { costly(2000), lap(2); }
+
 /* Two paths through one call, which is followed by a call of an instrumented function. */
 SEEN void handle(int is_rare) {
   long steps = 5000;
   if (is_rare) steps = 350000, sink++;
   costly(steps), lap(is_rare);
-  third(2000), lap(2);
+  finish();
 }
 
 static void same_call(void) {
   for (int i = 0; i < 50000; i++) handle(i % 20 == 0);
-  print("handle", 0, 0), print("handle", 1, 1), print("third", 0, 2);
+  print("handle", 0, 0), print("handle", 1, 1), print("finish", 0, 2);
 }
 
 static char buffer[4 << 20];

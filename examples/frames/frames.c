@@ -5,22 +5,34 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PARTICLES = 150000, PIXELS = 400000 };
+enum { PARTICLES = 230000, PIXELS = 300000 };
 
 static pthread_barrier_t frame_done;
 static float position[PARTICLES], light[PIXELS];
 static int frames;
 
+/* The two changes that one might make. Each trades some accuracy for speed. */
+#ifdef FAST_MOVE
+#define DRAG(x) (1 / (1 + (x) * (x)))
+#else
+#define DRAG(x) cosf(x)
+#endif
+#ifdef FAST_GLOSS
+#define GLOSS(angle, dim) (sinf(angle) / (1 + (dim)))
+#else
+#define GLOSS(angle, dim) (powf(1.5f + sinf(angle), 2.2f) * expf(-(dim)))
+#endif
+
 __attribute__((noinline)) static void move(float time) {
   for (int i = 0; i < PARTICLES; i++)
-    position[i] += sinf(time + i % 100) * cosf(position[i]);
+    position[i] += sinf(time + i % 100) * DRAG(position[i]);
 }
 
 __attribute__((noinline)) static void shade(float time) {
   for (int i = 0; i < PIXELS; i++) {
     float value = light[i];
-    if (i % 8 == 0) /* A glossy pixel. */
-      value += powf(1.5f + sinf(time + value), 2.2f) * expf(-value);
+    if (i % 4 == 0) /* A glossy pixel. */
+      value += GLOSS(time + value, value);
     light[i] = logf(2 + value);
   }
 }

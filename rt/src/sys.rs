@@ -226,12 +226,12 @@ pub fn read_clock(clock: libc::clockid_t) -> Result<u64> {
     Ok(now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64)
 }
 
-/// How often this thread has given up its core, willingly or not.
-pub fn context_switches() -> u64 {
+/// How often this thread has given up its core willingly, and how often not.
+pub fn context_switches() -> (u64, u64) {
     // SAFETY: `rusage` holds only integers.
     let mut usage: libc::rusage = unsafe { zeroed() };
     let _ = syscall!(SYS_getrusage, libc::RUSAGE_THREAD, &raw mut usage);
-    (usage.ru_nvcsw + usage.ru_nivcsw) as u64
+    (usage.ru_nvcsw as u64, usage.ru_nivcsw as u64)
 }
 
 pub fn descriptor_limit() -> u64 {

@@ -42,7 +42,7 @@ fn paths_are_ranked_by_gain_and_the_hottest_can_be_worth_nothing() {
     let text =
         three_paths().pathprof().args(["causal", "report"]).env("COLUMNS", "100").succeeds().stdout;
     let squeezed = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let ranking = "key#2 30% 25.0% ± 1.0 worth speeding up hot#1 60% 0.0% ± 1.4 worth nothing \
+    let ranking = "key#2 30.0% 25.0% ± 1.0 worth speeding up hot#1 60.0% 0.0% ± 1.4 worth nothing \
         </script>\\x1b[2J#3 0% unknown too little data";
     assert!(squeezed.contains(ranking), "{text}");
     assert!(

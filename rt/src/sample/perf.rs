@@ -156,7 +156,10 @@ impl Counter {
     pub fn read(&mut self, hub: &Hub) -> u64 {
         match hub.event {
             Event::Time => return sys::read_clock(libc::CLOCK_THREAD_CPUTIME_ID).unwrap_or(0),
-            Event::ContextSwitches => return sys::context_switches(),
+            Event::ContextSwitches => {
+                let (willing, unwilling) = sys::context_switches();
+                return willing + unwilling;
+            }
             _ if self.is_kept => {
                 // SAFETY: it writes one word.
                 let _ = unsafe {

@@ -33,6 +33,8 @@ pub struct Thread {
     pub uses_ticker: AtomicBool,
     /// How often the ticker has found it running since its last visit.
     pub ticks: AtomicU64,
+    /// How often it was ready to run instead, as it is when the ticker has taken its core.
+    pub doubtful_ticks: AtomicU64,
     /// Its CPU time when the ticker last looked.
     pub last_seen: AtomicU64,
     /// Which copy of the runtime attached it.
@@ -48,6 +50,8 @@ pub struct Own {
     pub schedule: Schedule,
     pub held: Held,
     counter: Counter,
+    /// How often it had been preempted at its last tick.
+    preemptions: u64,
 }
 
 const _: () = assert!(size_of::<Thread>() <= PAGE);
@@ -170,6 +174,7 @@ impl Thread {
         self.id.store(id, Relaxed);
         self.attached_by.store(this_copy(), Relaxed);
         self.ticks.store(0, Relaxed);
+        self.doubtful_ticks.store(0, Relaxed);
         own.held.clear();
         own.quiet = u64::MAX;
         self.connect(own, hub);
@@ -199,7 +204,13 @@ impl Thread {
     pub fn take_samples(&self, own: &mut Own, hub: &'static Hub, value: u64) -> u64 {
         if self.uses_ticker.load(Relaxed) {
             ticker::ensure_running(hub);
-            return own.schedule.accept_ticks(self.ticks.swap(0, Relaxed), own.counter.read(hub));
+            // A thread that had only just woken was not running, and so was not preempted.
+            let (_, preemptions) = sys::context_switches();
+            let preempted =
+                preemptions.wrapping_sub(core::mem::replace(&mut own.preemptions, preemptions));
+            let ticks =
+                self.ticks.swap(0, Relaxed) + self.doubtful_ticks.swap(0, Relaxed).min(preempted);
+            return own.schedule.accept_ticks(ticks, own.counter.read(hub));
         }
         let records = own.counter.consume(self.ring(), value);
         let is_lost = own.counter.check_lost(hub);

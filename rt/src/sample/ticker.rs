@@ -119,16 +119,19 @@ fn tick(hub: &Hub) -> bool {
         if thread.last_seen.swap(used, Relaxed) != used {
             any_ran = true;
             // If its clock stands still, it is blocked, or else this ticker has taken its core.
-            if read() != Some(used) || is_runnable(id) {
-                thread.ticks.fetch_add(1, Relaxed);
-                thread.bell().store(0, Release);
-            }
+            let ticks = match read() != Some(used) {
+                true => &thread.ticks,
+                false if is_runnable(id) => &thread.doubtful_ticks,
+                false => continue,
+            };
+            ticks.fetch_add(1, Relaxed);
+            thread.bell().store(0, Release);
         }
     }
     any_ran
 }
 
-/// Without /proc it says yes, and time before a wait may then be charged to the wait.
+/// Without /proc it says yes.
 fn is_runnable(id: u32) -> bool {
     // The kernel takes no leading zeros, but any number of slashes.
     let mut path = *b"/proc/self/task/////////////stat\0";
