@@ -125,6 +125,7 @@ fn places_in(
     let call = block.last_call();
     let musttail = call.filter(|&call| block.instructions[call].is_musttail());
     if let (Some(call), None) = (call, musttail)
+        && !attributes.returns_twice(&block.instructions[call])
         && let Some(onward) = straight_to_return(function, flow, index)
     {
         places.push((call, Meaning::LastCall { onward }));
