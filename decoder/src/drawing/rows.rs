@@ -85,13 +85,14 @@ impl Layout<'_> {
             let same_file = snippet.continues && snippets[index - 1].origin == snippet.origin;
             self.heading(snippet, depth, same_file);
             let first_row = self.rows.len();
+            let is_missing = self.artist.sources.get(&snippet.origin.file).state == State::Missing;
             let mut previous = None;
             for (&number, used) in &snippet.lines {
                 let matters = used.is_landing
                     || !used.marks.is_empty()
                     || !used.snippets.is_empty()
                     || !used.unplaced.is_empty();
-                if self.detail < Detail::EveryLine && !matters {
+                if !matters && (self.detail < Detail::EveryLine || is_missing) {
                     continue;
                 }
                 if let Some(previous) = previous.replace(number) {

@@ -5,7 +5,10 @@ use pathprof_paths::{EndKind, Path, StartKind};
 use crate::route::{Place, Route, Router};
 
 fn at(place: &Place) -> String {
-    let inside = place.library.as_ref().map(|library| format!(" in {}", library.name()));
+    // The loop of an iterator is the user's own.
+    let steps_iterator = |name: &str| name.ends_with("next") || name.contains("operator");
+    let library = place.library.as_ref().filter(|library| !steps_iterator(library.name()));
+    let inside = library.map(|library| format!(" in {}", library.name()));
     let line = place.describe().map(|line| format!(" at {line}"));
     inside.unwrap_or_default() + &line.unwrap_or_default()
 }

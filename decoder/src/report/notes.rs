@@ -24,6 +24,17 @@ pub fn of(program: &Program, report: &Report) -> Vec<String> {
             "Source not found: {files}. If it has moved, use --source-root DIR or --remap OLD=NEW."
         )
     }));
+    if report
+        .sources
+        .iter()
+        .any(|source| source.state == State::Missing && source.file.starts_with("/rustc/"))
+    {
+        notes.push(
+            "For Rust's own library, run `rustup component add rust-src` and add --source-root \
+             \"$(rustc --print sysroot)/lib/rustlib/src/rust\"."
+                .to_owned(),
+        );
+    }
     notes.extend(files(State::Unchecked).map(|files| {
         format!(
             "The debug info has no checksum for {files}, so any edit since the build would go \

@@ -20,7 +20,7 @@ impl Stop {
     fn at(depth: usize, frame: &Frame) -> Self {
         let inside = (depth > 0).then(|| {
             let name = frame.origin.name();
-            name.rsplit("::").find(|part| !part.starts_with('{')).unwrap_or(name).to_owned()
+            unqualified(name).trim_matches(['{', '}']).to_owned()
         });
         Self { inside, label: frame.line.to_string() }
     }
@@ -40,12 +40,17 @@ impl Stop {
         let to = match (&decision.mark, landing) {
             (None, Some((depth, frame))) => Self::at(depth, frame),
             (mark, _) => {
-                let label = mark.clone().unwrap_or_else(|| format!("b{}", decision.target));
+                let label = mark.as_deref().map(|mark| unqualified(mark).to_owned());
+                let label = label.unwrap_or_else(|| format!("b{}", decision.target));
                 Self { inside: from.inside.clone(), label }
             }
         };
         (from, (!decision.loops).then_some(to))
     }
+}
+
+fn unqualified(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
 }
 
 impl Route {

@@ -141,15 +141,15 @@ fn straight_from(router: &Router, first: u32) -> impl Iterator<Item = u32> {
 fn words_for(place: &Place, at: &Place) -> Option<String> {
     let (depth, frame) = place.seen_from(at).filter(|(_, frame)| frame.line > 0)?;
     let own = at.frames.get(depth);
-    if depth + 1 < at.frames.len() && (depth > 0 || own.is_some_and(|own| own.line == frame.line)) {
+    if depth + 1 < at.frames.len() && depth > 0 {
         return Some(format!("to {}:{}", frame.origin.name(), frame.line));
     }
     match own {
+        _ if depth + 1 < at.frames.len() => Some(format!("out to line {}", frame.line)),
         // Code earlier in the line is a statement's clean-up, which says nothing.
         Some(own) if own.is_on_line_of(frame) => {
             (frame.column > own.column).then(|| format!("to column {}", frame.column))
         }
-        _ if depth + 1 < at.frames.len() => Some(format!("out to line {}", frame.line)),
         _ => Some(format!("to line {}", frame.line)),
     }
 }
