@@ -67,6 +67,11 @@ try {
   await expectPath(second);
   await page.locator("#graph-scope").selectOption("near");
   await expectPath(second);
+  const graphWidth = async () => (await page.locator("#graph").boundingBox())?.width ?? 0;
+  await page.locator("#graph-size").click();
+  assert((await graphWidth()) > 1300);
+  await page.locator("#graph-size").click();
+  assert((await graphWidth()) < 600);
   await page.goBack();
   await expectPath(hottest);
 

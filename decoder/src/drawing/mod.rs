@@ -142,7 +142,8 @@ impl<'a> Artist<'a> {
             case: steps
                 .iter()
                 .filter(|step| step.varies)
-                .find_map(|step| self.case_text(&step.decision)),
+                .filter_map(|step| self.case_text(&step.decision))
+                .find(|case| case != "default"),
             ending: story::ending(&self.router, &route, path),
             steps,
             rows,

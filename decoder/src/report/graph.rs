@@ -35,11 +35,16 @@ pub fn of(study: &Study) -> Graph {
             _ => router.condition(id),
         };
         let code = study.quote(&place).map(|(_, code)| truncate(&code, 60).into_owned());
+        let kind = match () {
+            () if router.is_computed_goto(id) => "‹computed goto›",
+            () if router.is_merged(id) && router.block(id).locations.len() <= 1 => "‹merged code›",
+            () => "",
+        };
         let runs = flow.blocks[id as usize];
         GraphBlock {
             id,
             place: escape(&place.describe().unwrap_or_default()).into_owned(),
-            code: code.unwrap_or_default(),
+            code: code.filter(|_| kind.is_empty()).unwrap_or(kind.to_owned()),
             runs: counted(runs, "run"),
             ran: runs > 0,
         }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use pathprof_format::map::Terminator;
+use pathprof_format::map::{LocationId, Terminator};
 
 use super::{Frame, Place, Router};
 
@@ -66,14 +66,15 @@ struct Side {
 impl Side {
     fn new(router: &Router, block: u32, target: u32, at: &Place) -> Self {
         if router.is_back_edge(block, target) {
-            let mut side = Self::leading_to(router, target, at);
+            let mut side = Self::leading_to(router, target, at, 0);
             side.wordings.insert(0, "next turn".to_owned());
             return side;
         }
-        Self::leading_to(router, target, at)
+        Self::leading_to(router, target, at, sunk_into(router, target, at))
     }
 
-    fn leading_to(router: &Router, target: u32, at: &Place) -> Self {
+    /// Ignores the target's first `sunk` locations.
+    fn leading_to(router: &Router, target: u32, at: &Place, sunk: usize) -> Self {
         let stretch = || straight_from(router, target);
         let mut calls = stretch().flat_map(|block| &router.block(block).calls);
         let callee = calls.find_map(|call| router.callee(call)).map(|name| format!("{name}()"));
@@ -84,7 +85,8 @@ impl Side {
         }
         let telling = stretch().filter(|&block| !is_join(router, block, at));
         let locations = telling.flat_map(|block| &router.block(block).locations);
-        let mut places = locations.map(|&location| router.places.get(location)).peekable();
+        let mut places =
+            locations.skip(sunk).map(|&location| router.places.get(location)).peekable();
         side.to = places.peek().cloned().unwrap_or_default();
         if let Some((words, to)) = places.find_map(|place| Some((words_for(&place, at)?, place))) {
             let is_straight = side.to == to && words.starts_with("to line");
@@ -117,13 +119,23 @@ fn is_join(router: &Router, index: u32, at: &Place) -> bool {
     let (Terminator::Jump(next), [location]) = (&block.terminator, &block.locations[..]) else {
         return false;
     };
-    let place = router.places.get(*location);
-    let is_above = |(depth, frame): (usize, &Frame)| {
-        at.frames.get(depth).is_some_and(|own| frame.line < own.line)
-    };
-    block.instructions <= 1
-        && !router.is_back_edge(index, *next)
-        && place.seen_from(at).is_some_and(is_above)
+    block.instructions <= 1 && !router.is_back_edge(index, *next) && is_above(router, *location, at)
+}
+
+/// How many locations open a block only because the optimiser moved them down past the branch.
+fn sunk_into(router: &Router, block: u32, at: &Place) -> usize {
+    let locations = &router.block(block).locations;
+    let first_own = locations.iter().position(|&location| !is_above(router, location, at));
+    // The last may be just the jump out of the block.
+    first_own
+        .filter(|first| router.function.map().optimized && first + 1 < locations.len())
+        .unwrap_or(0)
+}
+
+fn is_above(router: &Router, location: LocationId, at: &Place) -> bool {
+    let place = router.places.get(location);
+    let seen = place.seen_from(at);
+    seen.is_some_and(|(depth, frame)| at.frames.get(depth).is_some_and(|own| frame.line < own.line))
 }
 
 /// A block, and those that follow it without a decision or a new turn of a loop.

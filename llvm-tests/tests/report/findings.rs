@@ -1,6 +1,6 @@
 //! The ranking, the drawing and what only paths know.
 
-use llvm_tests::Run;
+use llvm_tests::{Run, Sandbox};
 use serde_json::json;
 
 use crate::{SIGN, assert_shows, each, json, profiled, text, text_at};
@@ -124,4 +124,31 @@ fn counts_are_never_sorted_as_time() {
     let sandbox = profiled("sign.c", SIGN, &["-g"], "");
     let failed = sandbox.pathprof().args(["report", "--sort", "time"]).exits_with(1);
     assert_shows(&failed.stderr, "--pp-mode=sample");
+}
+
+#[test]
+fn sorting_by_time_puts_a_rare_slow_path_first() {
+    let sandbox = Sandbox::new();
+    // `burn` is not instrumented, so its time goes to the one path that calls it.
+    sandbox.write(
+        "slow.c",
+        "#include <time.h>\nvolatile int total;\n\
+         void burn(void) {\n  while (clock() < CLOCKS_PER_SEC / 4)\n    for (int i = 0; i < 99999; i++) total++;\n}\n\
+         void work(int i) {\n  if (i == 0)\n    burn();\n  total++;\n}\n\
+         int main(void) { for (int i = 0; i < 100; i++) work(i); }\n",
+    );
+    sandbox.command(sandbox.build("slow.c", &["-g"], "mode=sample;exclude=fun:burn")).succeeds();
+    assert_eq!(json(&sandbox, &["--function", "work"])["paths"][0]["count"], 99);
+
+    let report = json(&sandbox, &["--sort", "time"]);
+    let (hottest, all) = (&report["paths"][0], report["sampling"]["samples"].as_f64().unwrap());
+    assert_eq!([&hottest["route"], &hottest["count"]], [&json!("8→9"), &json!(1)]);
+    let figure = |name: &str| hottest["samples"][name].as_f64().unwrap();
+    assert_eq!(figure("share"), figure("count") / all);
+    assert_eq!(hottest["share"], hottest["samples"]["share"]);
+    for format in ["text", "html"] {
+        let shown = text(&sandbox, &["--sort", "time", "--format", format]);
+        assert_shows(&shown, &format!("±{:.1}", (1000.0 * figure("error")).ceil() / 10.0));
+        assert_shows(&shown, " ms");
+    }
 }

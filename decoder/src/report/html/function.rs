@@ -13,7 +13,8 @@ const KEYS: &str = "<p class='note keys'><kbd>j</kbd> <kbd>k</kbd> step · <kbd>
 
 const GRAPH: &str = "<aside><div class=graph-bar><span id=graph-note class=note></span>\
     <select id=graph-scope aria-label='Blocks to draw'><option value=near>Near the path\
-    <option value=whole>Whole function</select></div><div id=graph></div></aside>";
+    <option value=whole>Whole function</select>\
+    <button id=graph-size type=button aria-pressed=false>Enlarge</button></div><div id=graph></div></aside>";
 
 #[derive(Serialize)]
 pub struct FunctionPage<'a> {

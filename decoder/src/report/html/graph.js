@@ -57,8 +57,7 @@ export function drawGraph(graph, route, whole) {
   const viewBox = `${left - BLOCK_WIDTH / 2 - 2 * MARGIN} ${-BLOCK_HEIGHT / 2 - MARGIN} ${width} ${height}`;
   const picture = svg("svg", { viewBox, role: "img", "aria-label": "Control-flow graph" }, ...["lit", "ran", "cold"].map(arrow));
   [...lines, ...boxes].forEach((part) => picture.append(part));
-  // It shrinks to fit, but not so far that its text cannot be read.
-  picture.style.cssText = `max-width:${width}px;min-width:${0.8 * width}px`;
+  picture.style.setProperty("--width", `${width}px`);
   return picture;
 }
 
@@ -73,7 +72,8 @@ function surroundings(graph, stops, successor) {
   const exits = graph.edges.filter((edge) => successor.has(edge.from));
   const edges = [...Map.groupBy(exits, (edge) => edge.from)].flatMap(([from, ways]) => {
     const others = ways.filter((way) => way.to !== successor.get(from)).sort((one, other) => other.count - one.count);
-    return [...ways.filter((way) => way.to === successor.get(from)), ...others.slice(0, MOST_SIDE_EXITS)];
+    const likeliest = others.slice(0, MOST_SIDE_EXITS).filter((way, index) => index === 0 || way.count > 0);
+    return [...ways.filter((way) => way.to === successor.get(from)), ...likeliest];
   });
   const kept = new Set([...stops, ...edges.map((edge) => edge.to)]);
   const sideBlocks = new Set(edges.map((edge) => edge.to).filter((block) => !successor.has(block)));

@@ -71,6 +71,7 @@ async function followAddress() {
     element("function").innerHTML = page.html;
     scope().value = page.graph.blocks.length <= MOST_BLOCKS_AT_FIRST ? "whole" : "near";
     scope().addEventListener("change", showGraph);
+    element("graph-size").addEventListener("click", resizeGraph);
   }
   const path = page.paths.find((candidate) => candidate.id === id) ?? page.paths[0];
   shown = { key, page, path };
@@ -90,16 +91,26 @@ function scope() {
   return /** @type {HTMLSelectElement} */ (element("graph-scope"));
 }
 
+function resizeGraph() {
+  const isLarge = all("aside")[0].classList.toggle("large");
+  Object.assign(element("graph-size"), { ariaPressed: String(isLarge), textContent: isLarge ? "Shrink" : "Enlarge" });
+  showGraph();
+}
+
 function showGraph() {
   if (!shown) return;
   const { graph } = shown.page;
   const whole = scope().value === "whole";
   const frame = element("graph");
   frame.replaceChildren(drawGraph(graph, shown.path, whole));
-  element("graph-note").textContent = whole && graph.omitted > 0 ? `Less ${graph.omitted} blocks that never ran` : "Control flow";
-  const first = frame.querySelector(`[data-block="${shown.path.blocks[0]}"]`)?.getBoundingClientRect();
+  element("graph-note").textContent = whole && graph.omitted > 0 ? `${graph.omitted} unrun blocks hidden` : "Control flow";
+  // The middle of the path is in the column that most of it runs down.
+  const { blocks } = shown.path;
+  const [first, middle] = [blocks[0], blocks[blocks.length >> 1]].map((block) =>
+    frame.querySelector(`[data-block="${block}"]`)?.getBoundingClientRect(),
+  );
   const view = frame.getBoundingClientRect();
-  if (first) frame.scrollBy(first.x + first.width / 2 - view.x - view.width / 2, first.y - view.y - 80);
+  if (first && middle) frame.scrollBy(middle.x + middle.width / 2 - view.x - view.width / 2, first.y - view.y - 80);
 }
 
 /** @param {string | undefined} block Lights this block in the graph, and its step in the source. */
