@@ -16,7 +16,7 @@ impl Artist<'_> {
             return None;
         }
         let (_, frame) = decision.to.seen_from(&decision.at)?;
-        let source = self.sources.get(&frame.origin.file);
+        let source = self.source(&frame.origin);
         let has_no_code =
             |&line: &u32| line == frame.line || !self.has_code(frame.origin.file_id, line);
         let mut above = (1..=frame.line).rev().take(MOST_LINES).take_while(has_no_code);
@@ -26,7 +26,7 @@ impl Artist<'_> {
     /// The source text of the label that a decision went to, and how many others share its code.
     pub fn case_text(&self, decision: &Decision) -> Option<String> {
         let line = self.case_line(decision)?;
-        let source = self.sources.get(&decision.to.seen_from(&decision.at)?.1.origin.file);
+        let source = self.source(&decision.to.seen_from(&decision.at)?.1.origin);
         let text = source.show(line, &[]).text;
         let label = text.split(" {").next()?.split("/*").next()?.split("//").next()?;
         let label = label.split(": ").next()?.trim().trim_end_matches([':', '{']);

@@ -8,17 +8,19 @@ mod story;
 pub mod terminal;
 mod truth;
 
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use pathprof_format::map::FileId;
 use pathprof_paths::Path;
 
+pub use self::story::DEFINITIONS;
 use crate::flow::Flow;
 use crate::model::Function;
-use crate::route::{Decision, Library, Route, Router};
-use crate::source::{ShownLine, Sources};
+use crate::route::{Decision, Library, Origin, Route, Router};
+use crate::source::{ShownLine, Source, Sources};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -119,14 +121,24 @@ pub struct Artist<'a> {
     pub router: Router<'a>,
     pub flow: Flow,
     sources: &'a Sources,
+    /// Looking a file up by its name is too slow to do for each line.
+    files: RefCell<BTreeMap<FileId, Rc<Source>>>,
     options: Options,
-    lines_with_code: OnceCell<BTreeSet<(FileId, u32)>>,
+    /// Sorted.
+    lines_with_code: OnceCell<Vec<(FileId, u32)>>,
 }
 
 impl<'a> Artist<'a> {
     pub fn new(function: &'a Function, sources: &'a Sources, options: Options) -> Self {
         let (router, flow) = (Router::new(function, options.library), Flow::of(function));
-        Self { router, flow, sources, options, lines_with_code: OnceCell::new() }
+        Self {
+            router,
+            flow,
+            sources,
+            files: RefCell::default(),
+            options,
+            lines_with_code: OnceCell::new(),
+        }
     }
 
     pub fn draw(&self, path: &Path) -> Drawing {
@@ -160,8 +172,13 @@ impl<'a> Artist<'a> {
 
     /// `true` or `false` where that is certain, and otherwise where the decision led.
     pub fn outcome(&self, decision: &Decision) -> String {
-        let truth = truth::of(&self.router, self.sources, decision);
+        let truth = truth::of(self, decision);
         truth.map_or_else(|| decision.outcome.clone(), |truth| truth.to_string())
+    }
+
+    pub fn source(&self, origin: &Origin) -> Rc<Source> {
+        let mut files = self.files.borrow_mut();
+        Rc::clone(files.entry(origin.file_id).or_insert_with(|| self.sources.get(&origin.file)))
     }
 
     /// The checks inside the standard library that never fail are not worth a number.
@@ -188,8 +205,14 @@ impl<'a> Artist<'a> {
             let function = self.router.function;
             let locations = function.map().blocks.iter().flat_map(|block| &block.locations);
             let frames = locations.flat_map(|&location| function.module.inline_stack(location));
-            frames.map(|at| (function.module[at.scope].file, at.line)).collect()
+            let mut lines: Vec<_> =
+                frames.map(|at| (function.module[at.scope].file, at.line)).collect();
+            lines.sort_unstable();
+            lines.dedup();
+            lines
         });
-        lines.range((file, range.start)..(file, range.end)).map(|(_, line)| *line)
+        let [start, end] =
+            [range.start, range.end].map(|line| lines.partition_point(|&at| at < (file, line)));
+        lines[start..end].iter().map(|(_, line)| *line)
     }
 }

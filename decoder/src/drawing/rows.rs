@@ -85,7 +85,7 @@ impl Layout<'_> {
             let same_file = snippet.continues && snippets[index - 1].origin == snippet.origin;
             self.heading(snippet, depth, same_file);
             let first_row = self.rows.len();
-            let is_missing = self.artist.sources.get(&snippet.origin.file).state == State::Missing;
+            let is_missing = self.artist.source(&snippet.origin).state == State::Missing;
             let mut previous = None;
             for (&number, used) in &snippet.lines {
                 let matters = used.is_landing
@@ -142,7 +142,7 @@ impl Layout<'_> {
 
     fn heading(&mut self, snippet: &Snippet, depth: usize, same_file: bool) {
         let origin = &snippet.origin;
-        let warning = self.artist.sources.get(&origin.file).state.warning().filter(|_| !same_file);
+        let warning = self.artist.source(origin).state.warning().filter(|_| !same_file);
         let through = match &snippet.through[..] {
             [] => String::new(),
             [only] => format!(", by way of {}", only.name()),
@@ -170,7 +170,7 @@ impl Layout<'_> {
         lines: std::ops::Range<u32>,
         depth: usize,
     ) {
-        let source = self.artist.sources.get(&snippet.origin.file);
+        let source = self.artist.source(&snippet.origin);
         let artist = self.artist;
         let presence = |line: &u32| match () {
             _ if snippet.lines.contains_key(line) => Presence::OnPath,
@@ -215,7 +215,7 @@ impl Layout<'_> {
         depth: usize,
     ) {
         let columns: Vec<u32> = used.marks.iter().map(|(column, _)| *column).collect();
-        let whole = self.artist.sources.get(&snippet.origin.file).show(number, &columns);
+        let whole = self.artist.source(&snippet.origin).show(number, &columns);
         let mut marks = used.marks.iter().map(|(_, mark)| *mark);
         let mut inlined: Vec<_> =
             used.inlined.iter().map(|origin| origin.name().to_owned()).collect();

@@ -207,7 +207,7 @@ fn passes<'a>(visits: &[&'a Visit], depth: usize) -> Vec<Vec<&'a Visit>> {
         };
         // The step of a `for` is above its body, but is no jump if the `for` is already drawn.
         let lands_afresh = || {
-            matches!(visit.event, Event::Landing | Event::Label)
+            matches!(visit.event, Event::End | Event::Landing | Event::Label)
                 && pass.iter().all(|seen| seen.frames[depth].line != frame.line)
         };
         match decided.filter(|(line, _)| frame.line < *line && (visit.decides() || lands_afresh()))

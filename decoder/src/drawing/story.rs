@@ -4,6 +4,14 @@ use pathprof_paths::{EndKind, Path, StartKind};
 
 use crate::route::{Place, Route, Router};
 
+const SELECT: &str =
+    "A select is a condition computed without a branch, so the path covers both of its outcomes.";
+const MERGED: &str =
+    "Merged code is what the optimiser made of like code on several lines, so it has no line.";
+
+/// The notes that explain a word, which a reader of several drawings needs only once.
+pub const DEFINITIONS: [&str; 2] = [SELECT, MERGED];
+
 fn at(place: &Place) -> String {
     // The loop of an iterator is the user's own.
     let steps_iterator = |name: &str| name.ends_with("next") || name.contains("operator");
@@ -87,10 +95,10 @@ pub(super) fn optimisations(router: &Router, path: &Path) -> Vec<String> {
     }
     let mut selects = blocks().flat_map(|block| &block.selects);
     if selects.any(|&select| router.places.get(select).library.is_none()) {
-        notes.push("A select is a condition computed without a branch, so the path covers both of its outcomes.");
+        notes.push(SELECT);
     }
     if path.blocks.iter().any(|&block| router.is_merged(block)) {
-        notes.push("Merged code is what the optimiser made of like code on several lines, so it has no line.");
+        notes.push(MERGED);
     }
     notes.into_iter().map(str::to_owned).collect()
 }

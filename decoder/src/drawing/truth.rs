@@ -6,16 +6,18 @@
 
 use pathprof_format::map::Terminator;
 
-use crate::route::{Decision, Router};
-use crate::source::{Sources, State};
+use super::Artist;
+use crate::route::Decision;
+use crate::source::State;
 
-pub(super) fn of(router: &Router, sources: &Sources, decision: &Decision) -> Option<bool> {
+pub(super) fn of(artist: &Artist, decision: &Decision) -> Option<bool> {
+    let router = &artist.router;
     let block = router.block(decision.block);
     let Terminator::Branch { condition: Some(condition), if_true, .. } = block.terminator else {
         return None;
     };
     let frame = decision.at.innermost().filter(|_| decision.at.library.is_none())?;
-    let source = sources.get(&frame.origin.file);
+    let source = artist.source(&frame.origin);
     let is_rust = frame.origin.file.name.ends_with(b".rs");
     if router.function.map().optimized || is_rust || source.state != State::Unchanged {
         return None;

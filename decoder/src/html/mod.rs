@@ -41,7 +41,13 @@ impl Page<'_> {
 
 /// Makes text safe between tags and inside quoted attributes. Controls are shown as in a terminal.
 pub fn escape(text: &str) -> String {
-    let mut html = String::with_capacity(text.len());
+    let is_plain = |byte: u8| {
+        (b' '..=b'~').contains(&byte) && !matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'')
+    };
+    let (plain, text) =
+        text.split_at(text.bytes().position(|byte| !is_plain(byte)).unwrap_or(text.len()));
+    let mut html = String::with_capacity(plain.len() + 2 * text.len());
+    html.push_str(plain);
     for character in text.chars() {
         match character {
             '&' => html.push_str("&amp;"),

@@ -1,6 +1,6 @@
 //! Builds the view. Only the functions that will be shown are studied.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use pathprof_format::map::At;
@@ -11,6 +11,7 @@ use super::view::{
     FunctionView, LeftOut, PathView, Report, SCHEMA, SamplingView, SourceView, StepView,
 };
 use super::{Extent, Options, graph, notes};
+use crate::drawing::DEFINITIONS;
 use crate::model::Program;
 use crate::source::Sources;
 use crate::{progress, text, words};
@@ -71,6 +72,9 @@ pub fn assemble(program: &Program, sources: &Sources, options: &Options) -> Resu
         functions.push(view);
     }
     paths.sort_by_key(|path| path.rank);
+    if !is_page {
+        define_once(&mut paths);
+    }
     for (index, path) in paths.iter().enumerate() {
         functions[path.owner].paths.push(index);
     }
@@ -112,6 +116,15 @@ pub fn assemble(program: &Program, sources: &Sources, options: &Options) -> Resu
     };
     report.notes = notes::of(program, &report);
     Ok(report)
+}
+
+fn define_once(paths: &mut [PathView]) {
+    let mut defined = HashSet::new();
+    for path in paths {
+        path.drawing
+            .notes
+            .retain(|note| !DEFINITIONS.contains(&note.as_str()) || defined.insert(note.clone()));
+    }
 }
 
 /// The findings that matter most among several functions' own.

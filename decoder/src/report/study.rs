@@ -40,7 +40,6 @@ pub struct Study<'a> {
     pub artist: Artist<'a>,
     pub model: EdgeModel,
     pub runs: u128,
-    sources: &'a Sources,
     /// Most frequent first.
     paths: Vec<Ran>,
 }
@@ -64,7 +63,6 @@ impl<'a> Study<'a> {
             artist: Artist::new(function, sources, options),
             model: EdgeModel::of(paths.iter().map(|ran| (&ran.path, ran.count))),
             runs: function.runs(),
-            sources,
             paths,
         }
     }
@@ -241,7 +239,7 @@ impl<'a> Study<'a> {
     /// A place's line of source, unless the file is missing or has changed.
     pub fn quote(&self, place: &Place) -> Option<(u32, String)> {
         let frame = place.innermost()?;
-        let source = self.sources.get(&frame.origin.file);
+        let source = self.artist.source(&frame.origin);
         let text = source.show(frame.line, &[]).text;
         let is_usable = source.state.warning().is_none() && !text.is_empty();
         is_usable.then(|| (frame.line, truncate(text.trim_start(), 120).into_owned()))

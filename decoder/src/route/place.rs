@@ -1,7 +1,7 @@
 //! Source positions with their inline stacks, less the standard library's frames.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use pathprof_format::map::{Bytes, FileId, LocationId, ModuleMap, ScopeId, SourceFile};
@@ -107,7 +107,7 @@ impl Place {
 pub struct Places<'a> {
     module: &'a ModuleMap,
     library: Library,
-    origins: RefCell<HashMap<ScopeId, Rc<Origin>>>,
+    origins: RefCell<BTreeMap<ScopeId, Rc<Origin>>>,
 }
 
 impl<'a> Places<'a> {

@@ -55,6 +55,13 @@ pub struct ShownLine {
 
 impl ShownLine {
     pub(super) fn new(bytes: &[u8], indices: &[Option<usize>]) -> Self {
+        // Most lines are shown just as they are.
+        if bytes.iter().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(byte)) {
+            let text = String::from_utf8_lossy(bytes.trim_ascii_end()).into_owned();
+            let offsets =
+                indices.iter().map(|index| index.filter(|&index| index < text.len())).collect();
+            return Self { text, offsets };
+        }
         let characters = bytes.utf8_chunks().flat_map(|chunk| {
             let valid = chunk.valid().chars().map(|character| (character, character.len_utf8()));
             valid.chain(chunk.invalid().iter().map(|&byte| (char::from(byte), 1)))
@@ -127,6 +134,9 @@ impl Excerpt {
 
     /// Cuts a line into as few excerpts as show every offset, each with its share of the offsets.
     pub fn covering(line: &ShownLine, columns: usize) -> Vec<ShownLine> {
+        if line.text.len() <= columns {
+            return vec![line.clone()];
+        }
         let focus = line.offsets.iter().flatten().next().copied().unwrap_or(0);
         let mut excerpt = Self::around(&line.text, focus, columns);
         let (mut pieces, mut offsets) = (Vec::new(), Vec::new());

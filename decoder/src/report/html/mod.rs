@@ -8,6 +8,7 @@ mod function;
 mod overview;
 
 use std::io::Write;
+use std::sync::mpsc;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -32,20 +33,39 @@ pub fn render(report: &Report, title: &str) -> Result<String> {
         report.functions.iter().map(list_entry).collect::<String>(),
         overview::render(report),
     );
-    let progress = progress::bar("Writing HTML", report.functions.len() as u64);
-    for function in progress.wrap_iter(report.functions.iter()) {
-        let mut packed = GzEncoder::new(Vec::new(), Compression::new(4));
-        packed.write_all(&serde_json::to_vec(&function::page(report, function))?)?;
-        let packed = BASE64_STANDARD.encode(packed.finish()?);
-        body += &format!(
-            "<script type=application/gzip id=packed-{}>{packed}</script>\n",
-            function.key
-        );
-    }
+    body += &packed_pages(report)?;
     // Modules inside one file cannot import each other, so they become one module.
     let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
     let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
     Ok(Page { title, style: STYLE, body: &body, script: &script }.render())
+}
+
+/// Compressing takes as long as rendering, so it has a thread of its own.
+fn packed_pages(report: &Report) -> Result<String> {
+    let (pages, to_pack) = mpsc::sync_channel::<(&str, Vec<u8>)>(16);
+    let pack = move || -> std::io::Result<String> {
+        let mut html = String::new();
+        for (key, page) in to_pack {
+            let mut packed = GzEncoder::new(Vec::new(), Compression::new(2));
+            packed.write_all(&page)?;
+            html += &format!("<script type=application/gzip id=packed-{key}>");
+            BASE64_STANDARD.encode_string(packed.finish()?, &mut html);
+            html += "</script>\n";
+        }
+        Ok(html)
+    };
+    std::thread::scope(move |scope| {
+        let packer = scope.spawn(pack);
+        let progress = progress::bar("Writing HTML", report.functions.len() as u64);
+        for function in progress.wrap_iter(report.functions.iter()) {
+            let page = serde_json::to_vec(&function::page(report, function))?;
+            if pages.send((&function.key, page)).is_err() {
+                break;
+            }
+        }
+        drop(pages);
+        Ok(packer.join().expect("compressing does not panic")?)
+    })
 }
 
 fn list_entry(function: &FunctionView) -> String {
