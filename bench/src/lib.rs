@@ -123,7 +123,8 @@ impl Program {
         self.flags.iter().cloned().chain(sources).chain(LINK_FLAGS.map(OsString::from)).collect()
     }
 
-    fn driven_by(name: &str) -> Self {
+    /// A program of one file in `bench/workloads/`.
+    pub fn driven_by(name: &str) -> Self {
         Self {
             is_cxx: name.ends_with(".cpp"),
             flags: Vec::new(),
@@ -143,7 +144,7 @@ impl Program {
         self
     }
 
-    fn run_on(mut self, input: PathBuf) -> Self {
+    pub fn run_on(mut self, input: impl Into<OsString>) -> Self {
         self.run_args.push(input.into());
         self
     }

@@ -1,13 +1,13 @@
 //! Records what a reader needs to know of a function's blocks, before anything changes them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use pathprof_format::codec::{encode, hash};
-use pathprof_format::map::{self, Call, LocationId, Terminator};
+use pathprof_format::map::{self, Call, LocationId, Probe, Terminator};
 
 use crate::effects::{is_intrinsic, makes_no_code};
 use crate::graph::Blocks;
-use crate::llvm::{Analyses, Block, Loop, Opcode, Value};
+use crate::llvm::{Analyses, Block, DebugLocation, Loop, Opcode, Value};
 use crate::path_ends::Ending;
 use crate::tables::Tables;
 
@@ -25,17 +25,14 @@ pub fn describe_blocks(
     let describe = |(block, ending): (Block, Ending)| {
         let shape = analyses.loops_around(block).next().and_then(|inner| shapes.get(&inner));
         let code: Vec<_> = block.instructions().filter(|&at| !makes_no_code(at)).collect();
-        // A phi has the line of the variable's declaration, which may be far away.
-        let located = code.iter().filter(|at| !at.is(Opcode::LLVMPHI));
-        let mut locations: Vec<_> = located.filter_map(|&at| locate(at, tables)).collect();
-        locations.dedup();
+        let locations = locations(&code, tables);
         map::Block {
             name: tables.name(block.name()),
             instructions: code.len() as u32,
             locations,
             calls: code.iter().filter_map(|&at| call(at, ending, tables)).collect(),
             selects: code.iter().filter_map(|&at| select(at, tables)).collect(),
-            probes: Vec::new(),
+            probes: block.instructions().filter_map(|at| probe(at, tables)).collect(),
             vectorized: shape.is_some_and(|shape| shape.is_vectorized),
             unrolled: shape.is_some_and(|shape| shape.is_unrolled),
             terminator: terminator(block.terminator(), blocks, tables),
@@ -52,6 +49,32 @@ pub fn digest(blocks: &[map::Block], tables: &Tables) -> u64 {
         (block.instructions, block.calls.len(), locations, block.terminator.targets())
     };
     hash(&encode(&blocks.iter().map(shape).collect::<Vec<_>>()))
+}
+
+fn locations(code: &[Value], tables: &mut Tables) -> Vec<LocationId> {
+    // A phi has the line of the variable's declaration, which may be far away.
+    let code = code.iter().filter(|at| !at.is(Opcode::LLVMPHI));
+    let located: Vec<_> = code.filter_map(|&at| Some((is_intrinsic(at), at.location()?))).collect();
+    // LLVM gives intrinsics no discriminator, so one would pass for another block of its line.
+    let line = |at: DebugLocation| (at.line(), at.inlined_at());
+    let discriminated =
+        located.iter().filter(|(intrinsic, at)| !intrinsic && at.discriminator() != 0);
+    let discriminated: HashSet<_> = discriminated.map(|&(_, at)| line(at)).collect();
+    let kept =
+        located.iter().filter(|&&(intrinsic, at)| !intrinsic || !discriminated.contains(&line(at)));
+    let mut locations: Vec<_> = kept.map(|&(_, at)| tables.location(at)).collect();
+    locations.dedup();
+    locations
+}
+
+fn probe(instruction: Value, tables: &mut Tables) -> Option<Probe> {
+    if !instruction.calls("llvm.pseudoprobe") {
+        return None;
+    }
+    let (function, index) = (instruction.operand(0), instruction.operand(1));
+    let checksum = *tables.probe_checksums.get(&(function.as_integer()? as u64))?;
+    let location = tables.location(instruction.any_location()?);
+    Some(Probe { location, index: index.as_integer()? as u32, checksum })
 }
 
 fn locate(instruction: Value, tables: &mut Tables) -> Option<LocationId> {

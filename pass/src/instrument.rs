@@ -38,7 +38,7 @@ pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool
         options,
         is_optimized,
         origin: hash(full_path(&directory, module.source_name()).as_os_str().as_encoded_bytes()),
-        tables: Tables::default(),
+        tables: Tables::new(module.probe_checksums()),
         slab_words: 0,
     };
     let chosen = (0..).zip(selection.chosen);

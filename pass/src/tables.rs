@@ -45,11 +45,17 @@ pub struct Tables {
     pub files: Table<SourceFile>,
     pub scopes: Table<Scope>,
     pub locations: Table<Location>,
+    /// By the number that a pseudo-probe names its function with.
+    pub probe_checksums: HashMap<u64, u64>,
     known_scopes: HashMap<DebugScope, ScopeId>,
     known_locations: HashMap<DebugLocation, LocationId>,
 }
 
 impl Tables {
+    pub fn new(probe_checksums: HashMap<u64, u64>) -> Self {
+        Self { probe_checksums, ..Self::default() }
+    }
+
     pub fn name(&mut self, name: &[u8]) -> NameId {
         NameId(self.names.index(name.to_vec(), || hash(name)))
     }

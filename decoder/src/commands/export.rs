@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 
 use crate::cli::UsageError;
-use crate::export::{dot, folded, lcov, pprof};
+use crate::export::{dot, folded, lcov, llvm_sample, pprof};
 use crate::load::{self, Inputs};
 use crate::model::Program;
 use crate::output;
@@ -41,6 +41,8 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
+    /// A sample profile for clang's -fprofile-sample-use
+    LlvmSample,
     /// Gzipped protobuf for pprof, speedscope and Perfetto
     Pprof,
     /// Line, function and branch counts for genhtml and coverage services
@@ -66,8 +68,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.format == Format::Lcov {
         check_lines(&program)?;
     }
+    if args.format == Format::LlvmSample {
+        llvm_sample::check(&program)?;
+    }
     output::write(file, |out| {
         match args.format {
+            Format::LlvmSample => llvm_sample::write(out, &program)?,
             Format::Pprof => pprof::write(out, &program, &sources, &weight, events)?,
             Format::Lcov => lcov::write(out, &program, &sources)?,
             Format::Folded => folded::write(out, &program, &sources, &weight, &events)?,

@@ -4,5 +4,6 @@ mod coverage;
 pub mod dot;
 pub mod folded;
 pub mod lcov;
+pub mod llvm_sample;
 pub mod pprof;
 pub mod stacks;

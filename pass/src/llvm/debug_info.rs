@@ -1,5 +1,8 @@
 //! Source positions.
 
+use std::collections::HashMap;
+
+use llvm_sys::core::{LLVMGetNamedMetadataNumOperands, LLVMGetNamedMetadataOperands};
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::LLVMMetadataRef;
 
@@ -67,7 +70,7 @@ impl DebugScope {
 
 impl Value {
     /// An instruction's position, even if its line is 0.
-    pub(super) fn any_location(self) -> Option<DebugLocation> {
+    pub fn any_location(self) -> Option<DebugLocation> {
         self.opcode().and_then(|_| DebugLocation::wrap(llvm!(LLVMInstructionGetDebugLoc(self.0))))
     }
 
@@ -83,6 +86,16 @@ impl Value {
 }
 
 impl Module {
+    /// Each function's number and checksum, under `-fpseudo-probe-for-profiling`.
+    pub fn probe_checksums(self) -> HashMap<u64, u64> {
+        let name = c"llvm.pseudo_probe_desc".as_ptr();
+        let count = llvm!(LLVMGetNamedMetadataNumOperands(self.0, name));
+        let mut nodes = vec![std::ptr::null_mut(); count as usize];
+        llvm!(LLVMGetNamedMetadataOperands(self.0, name, nodes.as_mut_ptr()));
+        let field = |node, index| Some(Value(node).operand(index).as_integer()? as u64);
+        nodes.into_iter().filter_map(|node| field(node, 0).zip(field(node, 1))).collect()
+    }
+
     /// The directory of the first compile unit, and whether it has debug info for profiling.
     pub fn compile_unit<'a>(self) -> (&'a [u8], bool) {
         let (mut directory, mut is_for_profiling) = (shim::Bytes::default(), false);

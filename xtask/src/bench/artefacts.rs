@@ -5,7 +5,9 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use anyhow::Result;
+use pathprof_toolchain::Llvm;
 
+use crate::build::{self, Build};
 use crate::shell;
 
 pub fn plugin() -> Result<PathBuf> {
@@ -23,8 +25,8 @@ pub fn command() -> Result<PathBuf> {
     if let Some(path) = ready.or_else(|| BUILT.get().cloned()) {
         return Ok(path);
     }
-    shell::run(shell::cargo().args(["build", "--release", "--package", "pathprof"]))?;
-    Ok(BUILT.get_or_init(|| shell::target_dir().join("release/pathprof")).clone())
+    let built = build::run(&Build { llvm: vec![Llvm::PREFERRED], ..Build::default() })?;
+    Ok(BUILT.get_or_init(|| built.command).clone())
 }
 
 fn library(name: &str, flag: &str) -> Result<PathBuf> {

@@ -96,9 +96,9 @@ pub fn compile_command(
     for (flag, file) in &variant.file_flags {
         command.arg(OsString::from_iter([flag.as_ref(), file.as_os_str()]));
     }
-    command.env("PATHPROF_OPTIONS", &variant.options).arg("-c").arg(source).arg("-o").arg(object);
-    // The directory is part of the object, which should not depend on where the benchmark started.
-    command.current_dir("/");
+    // A static function's unique name hashes the source's path, which the cache's key leaves out.
+    command.current_dir(source.parent().unwrap_or(source)).arg("-c").args(source.file_name());
+    command.env("PATHPROF_OPTIONS", &variant.options).arg("-o").arg(object);
     command
 }
 

@@ -11,6 +11,7 @@ mod cuts;
 mod measure;
 mod memory;
 mod overhead;
+mod pgo;
 mod report_time;
 mod rust;
 mod sampling;
@@ -18,6 +19,7 @@ mod scaling;
 mod short_runs;
 mod spread;
 mod table;
+mod thread_starts;
 mod variant;
 
 use anyhow::{Result, ensure};
@@ -37,6 +39,7 @@ const SECTIONS: &[Section] = &[
     ("wall", "Wall time over plain -O2", overhead::wall),
     ("size", "Stripped executable's size over plain -O2", overhead::size),
     ("threads", "Wall time of zlib on one and two threads, over plain -O2", overhead::threads),
+    ("thread-starts", "Wall time of starting threads, over plain -O2", thread_starts::run),
     ("compile", "Compile time", compile_time::run),
     ("short-runs", "1,000 runs of a short program linked with SQLite", short_runs::run),
     ("memory", "Resident memory for each thread running SQLite", memory::run),
@@ -49,6 +52,8 @@ const SECTIONS: &[Section] = &[
     ("causal", "Predicted and real gains from halving a path", causal::predictions),
     ("causal-overhead", "Wall time of causal profiling over plain -O2", causal::overhead),
     ("held-out", "Programs that pathprof was not tuned on, over plain -O2", overhead::held_out),
+    ("pgo", "Rebuilt with an exported profile, over plain -O2", pgo::run),
+    ("pgo-flags", "Rebuilt with an exported profile and further flags", pgo::further_flags),
 ];
 
 /// What to measure.
