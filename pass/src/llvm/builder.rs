@@ -205,6 +205,9 @@ impl Builder {
     /// Puts a phi at the top of `block`, with one value for each edge.
     pub fn phi(block: Block, kind: Type, incoming: &[(Value, Block)]) -> Value {
         let builder = Self::before(block.instructions().next().expect("a block has a terminator"));
+        // Otherwise the phi would take over the debug records there, which the verifier forbids.
+        let (inner, first) = (builder.inner.as_mut_ptr(), builder.before.0);
+        llvm!(LLVMPositionBuilderBeforeInstrAndDbgRecords(inner, first));
         let phi = builder.inner.build_phi(builder.type_of(kind), "").expect("it has a position");
         for &(value, from) in incoming {
             let from = llvm!(BasicBlock::new(from.0)).expect("a block is not null");
