@@ -47,6 +47,11 @@ impl Function {
         Some((&self.module[scope.file].name, scope.function_line))
     }
 
+    /// Whether `-g` would give it lines. Some functions that the compiler makes never have any.
+    pub fn needs_debug_info(&self) -> bool {
+        self.module.scopes.is_empty()
+    }
+
     /// The sum of its paths' counts.
     pub fn runs(&self) -> u128 {
         self.paths.values().map(|tally| u128::from(tally.count)).sum()

@@ -100,7 +100,7 @@ fn check_usage(args: &Args, file: Option<&Path>) -> Result<(), UsageError> {
 
 /// Says how far the line counts can be trusted.
 fn check_lines(program: &Program) -> Result<()> {
-    let lineless = program.functions.iter().filter(|f| f.map().scope.is_none()).count();
+    let lineless = program.functions.iter().filter(|f| f.needs_debug_info()).count();
     if lineless != 0 {
         let functions = counted(lineless as u64, "function");
         let message = format!("no debug info for {functions}: compile with -g to get their lines");

@@ -22,7 +22,7 @@ pub fn write(out: &mut dyn Write, program: &Program) -> io::Result<()> {
         write_function(out, function)?;
     }
     let mut notes = Vec::new();
-    let lineless = program.functions.iter().filter(|f| f.map().scope.is_none()).count() as u64;
+    let lineless = program.functions.iter().filter(|f| f.needs_debug_info()).count() as u64;
     if lineless > 0 {
         let functions = counted(lineless, "function");
         notes.push(format!(

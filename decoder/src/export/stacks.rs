@@ -14,6 +14,8 @@ use crate::text::{escape, escape_bytes, escape_path};
 /// The frame for samples that fell on no path.
 pub const NO_PATH: &str = "(no path)";
 
+const LONGEST_NAME: usize = 60;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub name: String,
@@ -38,16 +40,16 @@ pub struct Stacks<'a> {
     ids: HashMap<Frame, FrameId>,
     sources: &'a Sources,
     /// How many functions that ran have each name.
-    namesakes: HashMap<&'a str, usize>,
+    namesakes: HashMap<String, usize>,
     /// The frames of each location of the function in hand.
     line_frames: HashMap<LocationId, Vec<FrameId>>,
 }
 
 impl<'a> Stacks<'a> {
-    pub fn new(program: &'a Program, sources: &'a Sources) -> Self {
+    pub fn new(program: &Program, sources: &'a Sources) -> Self {
         let mut namesakes = HashMap::new();
         for function in program.functions.iter().filter(|function| !function.paths.is_empty()) {
-            *namesakes.entry(&*function.name).or_default() += 1;
+            *namesakes.entry(readable_name(function)).or_default() += 1;
         }
         let (frames, ids, line_frames) = Default::default();
         Self { frames, ids, sources, namesakes, line_frames }
@@ -88,9 +90,9 @@ impl<'a> Stacks<'a> {
     }
 
     fn function_frame(&self, function: &Function) -> Frame {
-        let mut name = escape(&function.name).into_owned();
+        let mut name = readable_name(function);
         // Viewers add up frames of one name, and path numbers mean nothing across keys.
-        if self.namesakes[&*function.name] > 1 {
+        if self.namesakes[&name] > 1 {
             name += &format!(" [{}]", function.key());
         }
         let scope = function.map().scope.map(|scope| &function.module[scope]);
@@ -120,6 +122,12 @@ impl<'a> Stacks<'a> {
         self.line_frames.insert(id, frames.clone());
         frames
     }
+}
+
+/// A template's full name can fill a page, and viewers show only how it starts.
+fn readable_name(function: &Function) -> String {
+    let name = &function.name;
+    escape(&if name.len() > LONGEST_NAME { short_name(name) } else { name.clone() }).into_owned()
 }
 
 /// Divides a block's instructions evenly among its locations, since a map does not say how many
