@@ -55,7 +55,7 @@ fn runs_unchanged(workload: Workload, level: &str) -> Result<()> {
     };
     compiler().args(["-o", "plain"]).checked()?;
     let plugin = format!("-fpass-plugin={}", artefacts::plugin().display());
-    let flags = [&plugin, "-gline-tables-only", "-fverify-intermediate-code", "-o", "instrumented"];
+    let flags = [&plugin, "-g", "-fverify-intermediate-code", "-o", "instrumented"];
     compiler().args(flags).arg(artefacts::runtime()).checked()?;
 
     let run = |name| sandbox.with_deadline(sandbox.path(name)).args(&program.run_args).checked();

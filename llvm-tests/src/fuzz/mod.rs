@@ -25,8 +25,9 @@ static DRIVER: LazyLock<Vec<u8>> =
     LazyLock::new(|| crate::sandbox::object_of("driver.cpp", DRIVER_SOURCE));
 
 /// Pipelines that give the pass SSA form but keep the generator's graph nearly as it is.
-const LIGHT_PIPELINES: [&str; 3] = [
+const LIGHT_PIPELINES: [&str; 4] = [
     "pathprof",
+    "debugify,function(mem2reg),pathprof",
     "function(mem2reg),pathprof",
     "function(sroa,early-cse,simplifycfg,loop(loop-rotate,indvars)),pathprof",
 ];
@@ -60,7 +61,8 @@ impl Case {
         let at = if seed % 8 < 4 { "at=optimized" } else { "at=source" };
         let (program, mut subject) = match generator {
             Generator::Csmith => {
-                let subject = Subject::new("case.c", &[&level, csmith::INCLUDE], at);
+                let debug = if rng.u8(..3) == 0 { "-g" } else { "-g0" };
+                let subject = Subject::new("case.c", &[&level, debug, csmith::INCLUDE], at);
                 (Program::C(csmith::generate(seed, &mut rng)?), subject)
             }
             Generator::Ir => {

@@ -59,7 +59,7 @@ impl Log {
             };
         }
         clang.arg(sandbox.write("logger.o", &*LOGGER)).args(&subject.link);
-        clang.args(["-O0", "-o", "logged"]).checked()?;
+        clang.args(["-O0", "-g0", "-o", "logged"]).checked()?;
 
         let file = sandbox.path("oracle.log");
         fs_err::File::create(&file)?.set_len((subject.log_limit + 1) * WORD)?;
