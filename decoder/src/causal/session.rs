@@ -106,23 +106,31 @@ impl Session {
             return Ok(status);
         }
         self.paths = Paths::load(&self.profile)?;
-        if self.paths.replaced_at != replaced_before && watch.latest.progress() == 0 {
-            self.plan = Plan::new(&self.settings.speedups, &[]);
-        }
-        if watch.latest.progress() == 0 && status.signal().is_none() {
-            self.has_progress = false;
-            self.record_whole_run(whole_run, &watch.latest)?;
-        }
         let added = self.paths.sampled().filter_map(|(path, samples)| {
             let added = samples.saturating_sub(samples_before.get(&path).copied().unwrap_or(0));
             (added > 0).then(|| Some((self.paths.label(path)?, added)))?
         });
+        let locations: Vec<_> = added.collect();
+        // Its run would pass for an experiment that gained nothing.
+        ensure!(
+            locations.is_empty() || board.samples() > 0,
+            "the program did not load {}, so nothing was sped up. It must be linked dynamically, \
+             and keep LD_PRELOAD",
+            pathprof_toolchain::PRELOAD
+        );
+        if self.paths.replaced_at != replaced_before && watch.latest.progress() == 0 {
+            self.plan = Plan::new(&self.settings.speedups, &[]);
+        }
+        if watch.latest.progress() == 0 && status.signal().is_none() && !locations.is_empty() {
+            self.has_progress = false;
+            self.record_whole_run(whole_run, &watch.latest)?;
+        }
         let totals = Totals {
             elapsed: elapsed.as_nanos() as u64,
             threads: board.threads(),
             period: board.period(),
             samples: board.samples(),
-            locations: added.collect(),
+            locations,
         };
         self.append(totals.to_string())?;
         Ok(status)

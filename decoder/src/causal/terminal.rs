@@ -6,7 +6,8 @@ use anstyle::Style;
 
 use super::findings::{Curve, Findings, Point, Prediction};
 use crate::drawing::terminal::{self, ACCENT, FAINT, STRONG, paragraph};
-use crate::text::{counted, escape, fit, percent, width};
+use crate::table::{Column, Table};
+use crate::text::{counted, percent};
 
 const BAR_COLUMNS: usize = 40;
 
@@ -38,21 +39,18 @@ pub fn write(out: &mut dyn Write, findings: &Findings, columns: usize) -> io::Re
 }
 
 fn ranking(out: &mut dyn Write, point: &Point, columns: usize) -> io::Result<()> {
-    let longest = point.paths.iter().map(|curve| width(&escape(&curve.name))).max().unwrap_or(0);
-    let names = longest.min(columns.saturating_sub(52)).max(4);
-    writeln!(out, "{FAINT}  {}  samples  {:>18}{FAINT:#}", fit("path", names), "gain if halved")?;
+    let figures = ["samples", "gain if halved"].map(Column::figures);
+    let headings =
+        [Column::name("path")].into_iter().chain(figures).chain([Column::words("verdict")]);
+    let mut table = Table::new(headings.collect());
     for curve in &point.paths {
-        let (name, samples) = (fit(&escape(&curve.name), names), percent(curve.samples));
-        writeln!(
-            out,
-            "  {name}  {samples:>7}  {:>18}  {}",
-            curve.headline_words(),
-            curve.verdict.words()
-        )?;
+        let (samples, verdict) = (percent(curve.samples), curve.verdict.words().into());
+        table.row(vec![curve.name.clone(), samples, curve.headline_words(), verdict]);
     }
+    table.write(out, columns)?;
     if point.left_out > 0 {
         let more = counted(point.left_out as u64, "more path");
-        writeln!(out, "{FAINT}  and {more}; --top shows more{FAINT:#}")?;
+        writeln!(out, "{FAINT}and {more}; --top shows more{FAINT:#}")?;
     }
     Ok(())
 }

@@ -131,3 +131,14 @@ fn run_explains_a_program_without_samples_and_keeps_a_foreign_file() {
     assert!(stderr.contains("notes.txt: it is not in Coz's format"), "{stderr}");
     assert_eq!(sandbox.read("notes.txt"), "mine");
 }
+
+#[test]
+fn a_static_program_is_refused_rather_than_found_worthless() {
+    let sandbox = Sandbox::new();
+    let source = sandbox
+        .write("alone.c", "#include <time.h>\nint main(void) { while (clock() < 30000) {} }");
+    let program = sandbox.build(source, &["-O1", "-static"], "mode=sample");
+    let stderr = sandbox.pathprof().args(["causal", "run", "--"]).arg(program).exits_with(1).stderr;
+    assert!(stderr.contains("must be linked dynamically"), "{stderr}");
+    assert!(!sandbox.read("profile.coz").contains("experiment"));
+}

@@ -27,6 +27,8 @@ pub struct Hub {
     fuzz: u64,
     pub observer: Option<&'static Observer>,
     pub avoids_perf: AtomicBool,
+    /// How many copies of the runtime use it.
+    pub copies: AtomicU32,
     pub descriptors: Descriptors,
     pub process: Process,
 }
@@ -55,6 +57,7 @@ pub fn join() {
     // SAFETY: the callback takes this argument.
     unsafe { libc::dl_iterate_phdr(Some(read_notes), (&raw mut found).cast()) };
     let hub = found.hub.or_else(|| Hub::create(found.observer));
+    hub.inspect(|hub| _ = hub.copies.fetch_add(1, Relaxed));
     HUB.store(
         hub.map_or(core::ptr::null_mut(), |hub| core::ptr::from_ref(hub).cast_mut()),
         Release,
@@ -90,7 +93,7 @@ impl Hub {
     pub fn begin_process(&self) {
         if self.process.id.swap(sys::process_id(), Relaxed) == 0 {
             self.process.started.store(process_time(), Relaxed);
-            self.descriptors.close_inherited();
+            self.descriptors.close(None);
         }
     }
 

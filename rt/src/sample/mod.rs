@@ -11,8 +11,8 @@ mod thread;
 mod ticker;
 
 use core::ptr::from_ref;
-use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU64};
 
 use pathprof_abi::sample::{Batch, ENTRY, Outcome, Visit};
 use pathprof_abi::symbol;
@@ -28,6 +28,9 @@ static UNWATCHED: AtomicU64 = AtomicU64::new(0);
 /// The bell of threads that cannot be sampled.
 static SILENT: AtomicU64 = AtomicU64::new(u64::MAX);
 
+/// Set when this copy's code may be about to be unmapped.
+static IS_FINISHED: AtomicBool = AtomicBool::new(false);
+
 /// Each sampled module lists this as a constructor, so that counting alone never comes here.
 #[unsafe(export_name = symbol!(sample_start))]
 extern "C" fn start() {
@@ -40,9 +43,17 @@ extern "C" fn start() {
 #[unsafe(export_name = symbol!(sample_finish))]
 extern "C" fn finish() {
     let Some(hub) = hub::get().filter(|hub| hub.is_usable()) else { return };
+    if IS_FINISHED.swap(true, Relaxed) {
+        return;
+    }
+    let is_last = hub.copies.fetch_sub(1, Relaxed) == 1;
     if hub.process.id.load(Relaxed) == sys::process_id() {
         ticker::retire(hub);
         store::add(hub, hub.take_unseen_samples(), None);
+    }
+    // A library that is loaded again will make a new hub.
+    if is_last {
+        hub.descriptors.close(None);
     }
 }
 

@@ -45,29 +45,28 @@ struct Attributes {
 pub struct Descriptors([[AtomicU64; 2]; 64]);
 
 impl Descriptors {
-    fn keep(&self, descriptor: Fd) -> Option<usize> {
+    /// Returns the event's id, if there is room.
+    fn keep(&self, descriptor: Fd) -> Option<u64> {
         let id = event_id(descriptor)?;
-        let claim =
-            |[known, _]: &[AtomicU64; 2]| known.compare_exchange(0, id, Relaxed, Relaxed).is_ok();
-        let index = self.0.iter().position(claim)?;
-        self.0.get(index)?[1].store(descriptor.0 as u64, Relaxed);
-        Some(index)
+        let mut slots = self.0.iter().take(sys::descriptor_limit() as usize / 16);
+        let [_, kept] =
+            slots.find(|[known, _]| known.compare_exchange(0, id, Relaxed, Relaxed).is_ok())?;
+        kept.store(descriptor.0 as u64, Relaxed);
+        Some(id)
     }
 
-    /// `None` if the program has closed it, or has since been given its number.
-    fn get(&self, index: usize) -> Option<Fd> {
-        let [id, descriptor] = self.0.get(index)?;
-        let (id, descriptor) = (id.load(Relaxed), Fd(descriptor.load(Relaxed) as usize));
-        (id != 0 && event_id(descriptor) == Some(id)).then_some(descriptor)
-    }
-
-    fn close(&self, index: usize) {
-        self.get(index).map(Fd::close);
-        self.0.get(index).inspect(|[id, _]| id.store(0, Relaxed));
-    }
-
-    pub fn close_inherited(&self) {
-        (0..self.0.len()).for_each(|index| self.close(index));
+    /// Closes the event with this id, or with `None` every event.
+    pub fn close(&self, only: Option<u64>) {
+        for [known, kept] in &self.0 {
+            let (id, descriptor) = (known.load(Relaxed), Fd(kept.load(Relaxed) as usize));
+            if id != 0 && only.is_none_or(|only| only == id) {
+                // The program may have closed it, and since been given its number.
+                if event_id(descriptor) == Some(id) {
+                    descriptor.close();
+                }
+                known.store(0, Relaxed);
+            }
+        }
     }
 }
 
@@ -84,9 +83,8 @@ fn control(descriptor: Fd, request: usize, argument: usize) -> sys::Result<usize
 /// One thread's event. All zeros means none.
 #[repr(C)]
 pub struct Counter {
-    is_kept: bool,
-    /// Its place in [`Descriptors`], and its descriptor as of the last check.
-    index: usize,
+    /// The event's id, or 0 if its descriptor is not kept.
+    id: u64,
     descriptor: Fd,
     /// The events for each record, unless it is armed for each sample.
     period: u64,
@@ -102,9 +100,7 @@ fn rings_for_each(event: Event) -> bool {
 impl Counter {
     /// Opens the hub's event for the calling thread, and maps it over the two pages at `ring`.
     pub fn open(&mut self, hub: &Hub, ring: usize) -> sys::Result<()> {
-        if core::mem::take(&mut self.is_kept) {
-            hub.descriptors.close(self.index);
-        }
+        hub.descriptors.close(Some(core::mem::take(&mut self.id)));
         if hub.avoids_perf.load(Relaxed) {
             return Err(Errno(libc::EPERM));
         }
@@ -121,7 +117,7 @@ impl Counter {
             let _ = control(descriptor, ENABLE, 0);
         }
         match kept {
-            Some(index) => (self.is_kept, self.index, self.descriptor) = (true, index, descriptor),
+            Some(id) => (self.id, self.descriptor) = (id, descriptor),
             // The mapping keeps the event going, at the one period that this thread drew.
             None => descriptor.close(),
         }
@@ -129,7 +125,7 @@ impl Counter {
     }
 
     pub fn is_free_running(&self) -> bool {
-        !self.is_kept
+        self.id == 0
     }
 
     /// Frees the records up to `head`, and says how many there were.
@@ -144,10 +140,9 @@ impl Counter {
 
     /// Whether the program has closed the descriptor, so that the event must be opened again.
     pub fn check_lost(&mut self, hub: &Hub) -> bool {
-        let is_lost = self.is_kept && hub.descriptors.get(self.index).is_none();
+        let is_lost = self.id != 0 && event_id(self.descriptor) != Some(self.id);
         if is_lost {
-            hub.descriptors.close(self.index);
-            self.is_kept = false;
+            hub.descriptors.close(Some(core::mem::take(&mut self.id)));
         }
         is_lost
     }
@@ -160,7 +155,7 @@ impl Counter {
                 let (willing, unwilling) = sys::context_switches();
                 return willing + unwilling;
             }
-            _ if self.is_kept => {
+            _ if self.id != 0 => {
                 // SAFETY: it writes one word.
                 let _ = unsafe {
                     sys::call(libc::SYS_read, [self.descriptor.0, &raw mut self.count as usize, 8])
@@ -173,7 +168,7 @@ impl Counter {
 
     /// Has the bell rung when the count reaches `due`.
     pub fn arm(&mut self, hub: &Hub, due: u64) {
-        if !self.is_kept || rings_for_each(hub.event) {
+        if self.id == 0 || rings_for_each(hub.event) {
             return;
         }
         let mut left = due.saturating_sub(self.read(hub)).max(1);

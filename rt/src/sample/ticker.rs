@@ -4,7 +4,7 @@
 //! It blocks every signal, holds none of the program's descriptors, and ends when all are idle.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::hub::Hub;
 use super::thread::this_copy;
@@ -24,9 +24,6 @@ pub struct Ticker {
     cpu_time: AtomicU64,
     stack: core::cell::UnsafeCell<[u128; 1024]>,
 }
-
-/// Set when this copy's code may be about to be unmapped.
-static IS_RETIRED: AtomicBool = AtomicBool::new(false);
 
 impl Ticker {
     /// What it has used itself.
@@ -51,7 +48,7 @@ impl Ticker {
 pub fn ensure_running(hub: &'static Hub) {
     let ticker = &hub.process.ticker;
     if ticker.copy.load(SeqCst) != 0
-        || IS_RETIRED.load(Relaxed)
+        || super::IS_FINISHED.load(Relaxed)
         || ticker.copy.compare_exchange(0, this_copy(), SeqCst, Relaxed).is_err()
     {
         return;
@@ -68,7 +65,6 @@ pub fn ensure_running(hub: &'static Hub) {
 /// Stops the ticker if it runs this copy's code. Another copy then starts its own.
 pub fn retire(hub: &Hub) {
     let ticker = &hub.process.ticker;
-    IS_RETIRED.store(true, Relaxed);
     if ticker.copy.load(Acquire) == this_copy() {
         ticker.should_stop.store(1, Release);
         sys::wake_one(&ticker.should_stop);
