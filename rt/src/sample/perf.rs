@@ -166,20 +166,17 @@ impl Counter {
         self.count
     }
 
-    /// Has the bell rung when the count reaches `due`.
-    pub fn arm(&mut self, hub: &Hub, due: u64) {
+    /// Has the bell rung when the count has grown by `left`.
+    pub fn arm(&self, hub: &Hub, left: u64) {
         if self.id == 0 || rings_for_each(hub.event) {
             return;
         }
-        let mut left = due.saturating_sub(self.read(hub)).max(1);
-        if hub.event != Event::Time {
-            // The processor must go on counting, and so ringing. Spare it a storm of interrupts.
-            left = left.max(hub.period / 16);
-        }
-        let _ = control(self.descriptor, SET_PERIOD, &raw const left as usize);
-        // Time has a clock of its own, so its event can stop after ringing once.
-        let (request, times) = if hub.event == Event::Time { (REFRESH, 1) } else { (ENABLE, 0) };
-        let _ = control(self.descriptor, request, times);
+        // Until the next visit the event goes on firing at this period, so a short one would be
+        // a storm of interrupts. Time has a clock of its own, and its event can stop after one.
+        let is_once = hub.event == Event::Time && left < hub.period / 4;
+        let period = left.max(if is_once { 1 } else { hub.period / 16 });
+        let _ = control(self.descriptor, SET_PERIOD, &raw const period as usize);
+        let _ = control(self.descriptor, if is_once { REFRESH } else { ENABLE }, is_once.into());
     }
 }
 

@@ -184,11 +184,12 @@ impl Thread {
     fn connect(&self, own: &mut Own, hub: &'static Hub) {
         let opened = own.counter.open(hub, self.ring());
         self.bell().store(u64::MAX, Relaxed);
-        own.schedule = Schedule::new(hub.periods(), own.counter.read(hub));
+        let now = own.counter.read(hub);
+ own.schedule = Schedule::new(hub.periods(), now);
         let uses_ticker = opened.is_err() && hub.event == Event::Time;
         self.uses_ticker.store(uses_ticker, Relaxed);
         match opened {
-            Ok(()) => own.counter.arm(hub, own.schedule.due()),
+            Ok(()) => own.counter.arm(hub, own.schedule.due().saturating_sub(now)),
             Err(_) if uses_ticker => ticker::ensure_running(hub),
             Err(error) => super::warn(&[
                 b"cannot sample ",
@@ -223,7 +224,7 @@ impl Thread {
         if is_lost {
             self.connect(own, hub);
         } else {
-            own.counter.arm(hub, own.schedule.due());
+            own.counter.arm(hub, own.schedule.due().saturating_sub(now));
         }
         samples
     }
