@@ -71,7 +71,7 @@ fn lower_function(
         preheaders = call_free_preheaders(&analyses);
     }
     if let Some(sampler) = sampler {
-        sampler.lower(function);
+        sampler.lower(function, &preheaders);
     }
     let markers: Vec<_> = function.instructions().filter(|&at| marker::is_marker(at)).collect();
     let start = Builder::at_start(function);

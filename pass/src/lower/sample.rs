@@ -55,13 +55,16 @@ impl Sampler {
     }
 
     /// Adds a check before each of the function's entry and path markers, and leaves the markers.
-    pub fn lower(&self, function: Value) {
+    /// For a marker in a loop without calls, `preheaders` gives a place to find the bell just once.
+    pub fn lower(&self, function: Value, preheaders: &HashMap<Value, Value>) {
         let depths = inlining_depths(function);
         let deepest = depths.values().copied().max().unwrap_or(0);
         // Inlined functions share a stack pointer, so they take positions inside the frame. A
         // coroutine's slots would move to the heap.
         let positions = (deepest > 0 && !function.has("presplitcoroutine"))
             .then(|| Builder::at_start(function).stack_bytes(deepest as u32 + 1));
+        let find_bell = |before| Builder::before(before).load_volatile(Type::Pointer, self.bell);
+        let mut loop_bells = HashMap::new();
         for call in function.instructions().collect::<Vec<_>>() {
             let builder = Builder::before(call);
             let (index, number) = match Marker::of(call) {
@@ -71,7 +74,10 @@ impl Sampler {
             };
             let depth = depths.get(&call).copied().unwrap_or(0);
             let position = positions.map(|first| builder.field(first, (deepest - depth) as usize));
-            let bell = builder.load_volatile(Type::Pointer, self.bell);
+            let bell = match preheaders.get(&call) {
+                Some(&jump) => *loop_bells.entry(jump).or_insert_with(|| find_bell(jump)),
+                None => find_bell(call),
+            };
             arch::check_bell(&builder, bell, position, self.thunk, index, split_sum(number));
         }
     }
