@@ -31,6 +31,22 @@ macro_rules! symbol {
     (sample_finish) => {
         "__pathprof_sample_finish"
     };
+    (trace_entry) => {
+        "__pathprof_trace_entry"
+    };
+    (trace_path) => {
+        "__pathprof_trace_path"
+    };
+    // Named as `attach` is, for traced modules, which do not refer to that.
+    (trace_start) => {
+        "__pathprof_add_libpathprof_rt_a_to_the_link_to_trace_v1"
+    };
+    (trace_ticket) => {
+        "__pathprof_trace_ticket"
+    };
+    (traced_section) => {
+        "pathprof_traced"
+    };
     (modules_section) => {
         "pathprof_modules"
     };

@@ -179,6 +179,9 @@ fn embed(module: Module, map: &ModuleMap) {
     if map.mode == Mode::Sample {
         crate::lower::sample::embed(module, hash(&bytes), map);
     }
+    if map.mode == Mode::Trace {
+        return crate::lower::trace::embed(module, &bytes);
+    }
     let spare_slab = module.zero_words(map.slab_words.max(1));
     let zero = module.word(0);
     let fields: [Value; size_of::<link::Module>() / 8] = [

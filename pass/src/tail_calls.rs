@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::effects::{is_pure, makes_no_code};
 use crate::llvm::{Block, Builder, Opcode, Value};
-use crate::marker::is_marker;
+use crate::marker::{Marker, is_marker};
 
 /// How many blocks that markers have kept from merging may lie between a call and the return.
 const LONGEST_EPILOGUE: usize = 8;
@@ -119,7 +119,9 @@ impl TailCall {
 ///
 /// While the optimiser can still turn recursion into a loop, `return n * f(n - 1)` counts as one.
 pub fn count_first(function: Value, can_become_loop: bool) {
-    let is_free = |at| makes_no_code(at) || is_marker(at) || is_pure(at);
+    // The entry of a call that was inlined after it must stay after it, or a trace's order is wrong.
+    let ends_path = |at| is_marker(at) && !matches!(Marker::of(at), Some(Marker::Entry { .. }));
+    let is_free = |at| makes_no_code(at) || ends_path(at) || is_pure(at);
     for block in function.blocks().collect::<Vec<_>>() {
         let Some(found) = find(block, LONGEST_EPILOGUE, &is_free) else { continue };
         let rest_of_block = std::iter::successors(found.call.next(), |at| at.next());

@@ -73,26 +73,24 @@ impl Builder {
     }
 
     /// Cargo's archive also holds `compiler_builtins`, which would replace functions of libm's and
-    /// clash with Rust's standard library. So only the crate's own object is shipped.
+    /// clash with Rust's standard library. So only each crate's own object is shipped.
     fn runtime(&self, llvm: Llvm) -> Result<PathBuf> {
         let target = self.work.join("runtime");
         run(&mut self.cargo("rt", &target))?;
         let archiver = llvm.tool("llvm-ar").unwrap_or_else(|| "ar".into());
-        let whole = target.join("release").join(RUNTIME);
-        let members = run(Command::new(&archiver).arg("t").arg(&whole))?;
-        let members = String::from_utf8_lossy(&members);
-        let own: Vec<_> = members.lines().filter(|name| name.starts_with("pathprof_rt")).collect();
-        ensure!(own.len() == 1, "{} should hold one object of ours: {own:?}", whole.display());
-
         let scratch = target.join(format!("archive-{}", std::process::id()));
         fs::create_dir_all(&scratch)?;
-        let object = run(Command::new(&archiver).arg("p").arg(&whole).arg(own[0]))?;
-        fs::write(scratch.join("pathprof_rt.o"), object)?;
-        run(Command::new(&archiver).current_dir(&scratch).args([
-            "crsD",
-            RUNTIME,
-            "pathprof_rt.o",
-        ]))?;
+        for name in ["pathprof_rt", "pathprof_rt_trace"] {
+            let whole = target.join(format!("release/lib{name}.a"));
+            let members = run(Command::new(&archiver).arg("t").arg(&whole))?;
+            let members = String::from_utf8_lossy(&members);
+            let own: Vec<_> = members.lines().filter(|member| member.starts_with(name)).collect();
+            ensure!(own.len() == 1, "{} should hold one object of ours: {own:?}", whole.display());
+            let object = format!("{name}.o");
+            let bytes = run(Command::new(&archiver).arg("p").arg(&whole).arg(own[0]))?;
+            fs::write(scratch.join(&object), bytes)?;
+            run(Command::new(&archiver).current_dir(&scratch).args(["crsD", RUNTIME, &object]))?;
+        }
         let installed = self.install(&scratch.join(RUNTIME), RUNTIME.into());
         fs::remove_dir_all(&scratch)?;
         installed

@@ -26,7 +26,8 @@ const MAP_WORDS: usize = 1 << 26;
 /// The kernel's `FUTEX_OWNER_DIED`.
 pub const RECORDER_GONE: u32 = 1 << 30;
 
-/// What instrumented code passes to `symbol!(trace_entry)` and `symbol!(trace_path)`.
+/// Each traced module puts one in `symbol!(traced_section)`, and passes it to `symbol!(trace_entry)`
+/// and `symbol!(trace_path)` after the address of the thread-local word `symbol!(trace_ticket)`.
 #[repr(C)]
 pub struct TracedModule {
     pub build: u64,

@@ -8,7 +8,7 @@ pub mod html;
 mod independence;
 mod notes;
 mod phrases;
-mod ranking;
+pub mod ranking;
 mod study;
 pub mod text;
 pub mod view;

@@ -104,6 +104,13 @@ impl Module {
         self.function(name).unwrap_or_else(|| hide(self.declare(name, &[])))
     }
 
+    /// One that is called like a C function, and never unwinds.
+    pub fn runtime_call(self, name: &str, parameters: &[Type]) -> Value {
+        let function = self.function(name).unwrap_or_else(|| hide(self.declare(name, parameters)));
+        function.add_attribute("nounwind", 0);
+        function
+    }
+
     /// A thread-local word of the runtime's.
     pub fn runtime_thread_local(self, name: &str) -> Value {
         self.global(name).unwrap_or_else(|| {
@@ -186,6 +193,12 @@ impl Module {
 }
 
 impl Value {
+    /// The section of a global, or nothing if it names none.
+    pub fn section<'a>(self) -> &'a [u8] {
+        let name = llvm!(LLVMGetSection(self.0));
+        if name.is_null() { b"" } else { llvm!(CStr::from_ptr(name)).to_bytes() }
+    }
+
     /// The initial value of a global that this module defines.
     pub fn initializer(self) -> Self {
         Self(llvm!(LLVMGetInitializer(self.0)))

@@ -3,6 +3,7 @@
 mod access;
 mod count;
 pub mod sample;
+pub mod trace;
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,6 +20,10 @@ use crate::{promote, tail_calls};
 pub fn run(module: Module, link: Link, is_o0: bool) -> bool {
     let Some(descriptor) = module.global(marker::PENDING_DESCRIPTOR) else { return false };
     descriptor.rename("__pathprof_module");
+    if trace::is_traced(descriptor) {
+        trace::lower(module, descriptor, link);
+        return true;
+    }
     let access = Access::new(module, descriptor, link);
     let sampler = Sampler::new(module, link);
     let mut functions = module.functions();

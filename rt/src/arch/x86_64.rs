@@ -1,4 +1,4 @@
-//! System calls, thread-local access and the entry points for x86-64.
+//! Thread-local access and the entry points for x86-64.
 
 use core::arch::{asm, global_asm};
 use core::mem::offset_of;
@@ -7,25 +7,6 @@ use core::sync::atomic::AtomicU64;
 use pathprof_abi::file::OverflowRecord;
 use pathprof_abi::link::RED_ZONE;
 use pathprof_abi::{symbol, table};
-
-/// # Safety
-/// The arguments must be what the system call expects.
-pub unsafe fn syscall(number: i64, arguments: [usize; 6]) -> isize {
-    let [a, b, c, d, e, f] = arguments;
-    let result;
-    // SAFETY: this is the kernel's calling convention, and the caller vouches for the rest.
-    unsafe {
-        asm!("syscall", inlateout("rax") number as isize => result, in("rdi") a, in("rsi") b,
-             in("rdx") c, in("r10") d, in("r8") e, in("r9") f, lateout("rcx") _, lateout("r11") _,
-             options(nostack));
-    }
-    result
-}
-
-pub fn trap() -> ! {
-    // SAFETY: it does not return.
-    unsafe { asm!("ud2", options(noreturn)) }
-}
 
 /// Adds in one instruction, which a signal cannot split. Only one thread writes a counter, so it
 /// needs no bus lock.
@@ -189,48 +170,4 @@ global_asm!(
     count_new_path = sym crate::overflow::count_new_path,
     mapping = sym crate::file::MAPPING,
     mapped_bytes = sym crate::file::MAPPED_BYTES,
-);
-
-// The compiler calls these unasked. The C library's use AVX registers that are not saved, and may
-// be intercepted or instrumented. These are local symbols, so they replace nobody else's.
-global_asm!(
-    r#"
-    memmove:
-        mov rax, rdi
-        sub rax, rsi
-        cmp rax, rdx
-        jae memcpy
-    2:
-        mov al, [rsi + rdx - 1]
-        mov [rdi + rdx - 1], al
-        dec rdx
-        jnz 2b
-    memcpy:
-        mov rax, rdi
-        mov rcx, rdx
-        rep movsb
-        ret
-    memset:
-        mov r8, rdi
-        mov eax, esi
-        mov rcx, rdx
-        rep stosb
-        mov rax, r8
-        ret
-    bcmp:
-    memcmp:
-        mov rcx, rdx
-        xor eax, eax
-        repe cmpsb
-        seta al
-        sbb eax, 0
-        ret
-    strlen:
-        mov rax, -1
-    2:
-        inc rax
-        cmp byte ptr [rdi + rax], 0
-        jne 2b
-        ret
-    "#
 );

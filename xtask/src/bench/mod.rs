@@ -20,6 +20,7 @@ mod short_runs;
 mod spread;
 mod table;
 mod thread_starts;
+mod trace;
 mod variant;
 
 use anyhow::{Result, ensure};
@@ -54,6 +55,8 @@ const SECTIONS: &[Section] = &[
     ("held-out", "Programs that pathprof was not tuned on, over plain -O2", overhead::held_out),
     ("pgo", "Rebuilt with an exported profile, over plain -O2", pgo::run),
     ("pgo-flags", "Rebuilt with an exported profile and further flags", pgo::further_flags),
+    ("trace", "Whole program paths, beside xz", trace::run),
+    ("trace-scaling", "Recording ten times the events", trace::scaling),
 ];
 
 /// What to measure.

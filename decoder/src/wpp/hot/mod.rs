@@ -7,6 +7,7 @@ pub mod text;
 
 use std::cmp::Reverse;
 
+use pathprof_paths::EndKind;
 use pathprof_sequitur::hot::{self, Query, Substring};
 use pathprof_sequitur::{Cursor, Selection};
 use serde::Serialize;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use super::{PathJson, Recording};
 use crate::drawing::Drawing;
 use crate::model::Incomplete;
+use crate::report::ranking::instructions;
 use crate::source::Sources;
 use collage::Studio;
 
@@ -110,14 +112,19 @@ impl<'a> HotSubpaths<'a> {
         } else {
             hot::group_shifted_copies(&found)
         };
-        // The copy that occurs first is the one that starts where the cycle is entered.
+        // A copy that ends with a loop's turn holds the calls of that turn and no stray one, and
+        // the first to occur starts where the cycle is entered.
+        let clarity = |copy: &&Substring| {
+            let last = copy.terminals.last().and_then(|&last| recording.path(last));
+            (last.is_none_or(|path| path.end != EndKind::BackEdge), copy.first)
+        };
         let mut chosen: Vec<_> = groups
             .iter()
             .filter_map(|group| {
                 let copies = group.iter().map(|&index| &found[index]);
                 let most = copies.clone().map(|copy| costs.covered(copy)).max()?;
                 let nearly_most = copies.filter(|copy| costs.covered(copy) >= most - most / 10);
-                Some((nearly_most.min_by_key(|copy| copy.first)?, group.len() - 1))
+                Some((nearly_most.min_by_key(clarity)?, group.len() - 1))
             })
             .collect();
         chosen.sort_by_cached_key(|(copy, _)| (Reverse(costs.covered(copy)), copy.first));
@@ -148,9 +155,9 @@ struct Costs(Vec<u32>);
 impl Costs {
     fn of(recording: &Recording) -> Self {
         let cost = |terminal| {
-            let blocks = &recording.function(terminal).map().blocks;
-            let on_path = recording.path(terminal).into_iter().flat_map(|path| path.blocks);
-            on_path.map(|block| blocks[block as usize].instructions).fold(0, u32::saturating_add)
+            let path = recording.path(terminal);
+            let cost = path.map_or(0, |path| instructions(recording.function(terminal), &path));
+            u32::try_from(cost).unwrap_or(u32::MAX)
         };
         Self((0..recording.trace.events.len() as u32).map(cost).collect())
     }

@@ -3,7 +3,7 @@
 //! A path's event comes after those of the calls inside it. So the events give the nesting, and the
 //! path's call sites say where in it each call was made. The stretch may begin or end mid-call.
 
-use pathprof_format::map::{Call, LocationId};
+use pathprof_format::map::{At, Call, LocationId};
 use pathprof_paths::{EndKind, StartKind};
 
 use crate::wpp::Recording;
@@ -96,16 +96,22 @@ impl Stack<'_> {
         let (after, mut sites): (Vec<&Call>, Vec<&Call>) =
             sites.partition(|call| call.after_path_end);
         let mut calls = std::mem::take(&mut frame.calls);
+        let mut unexplained = sites.last().copied().filter(|site| site.callee.is_some());
         // Backwards, because the stretch may have begun after the first calls.
         for callee in calls.iter_mut().rev() {
             let fits = |site: &&Call| self.may_call(&frame, site, callee.function);
             if let Some(index) = sites.iter().rposition(fits) {
                 callee.site = sites[index].location;
+                unexplained = unexplained.filter(|&last| !std::ptr::eq(last, sites[index]));
                 sites.truncate(index);
             }
         }
         frame.activation.turns.push(Turn { path: Some((place, terminal)), calls });
-        frame.last_call = after.first().map(|&&call| call);
+        // With `at=source` the map cannot know which calls the optimiser made into tail calls.
+        let may_be_tail = self.recording.function(terminal).module.at == At::Source
+            && path.end == EndKind::Return
+            && place > 0;
+        frame.last_call = after.first().copied().or(unexplained.filter(|_| may_be_tail)).copied();
         frame.has_returned =
             matches!(path.end, EndKind::Return | EndKind::Unwind | EndKind::Suspend);
         let is_over = frame.has_returned && frame.last_call.is_none();
