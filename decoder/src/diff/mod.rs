@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::model::{Function, Program};
+use crate::report::ranking;
 use crate::sampling::Sampling;
 use crate::select::FunctionFilter;
 use crate::weight::Weight;
@@ -223,7 +224,6 @@ impl<'a> Totals<'a> {
 }
 
 fn cost(function: &Function, path: u64) -> u128 {
-    let blocks = function.decode(path).blocks.into_iter();
-    let instructions = blocks.map(|block| function.map().blocks[block as usize].instructions);
-    instructions.map(u128::from).sum::<u128>() * u128::from(function.paths[&path].count)
+    let instructions = ranking::instructions(function, &function.decode(path));
+    u128::from(instructions) * u128::from(function.paths[&path].count)
 }

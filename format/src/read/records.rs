@@ -80,7 +80,7 @@ impl<'a> Records<'a> {
         mut visit: impl FnMut(&mut Self, &Fields, u64) -> Result<(), Error>,
     ) -> Result<(), Error> {
         while link != 0 {
-            if link % RECORD_ALIGN != 0 {
+            if !link.is_multiple_of(RECORD_ALIGN) {
                 return Err(Error::damaged(format!("the link to byte {link} is not aligned")));
             }
             let fields = Fields(self.bytes(link, size_of::<R>() as u64)?);
