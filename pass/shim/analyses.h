@@ -1,16 +1,11 @@
-// Loops, frequencies and trip counts of one function.
+// Loops and frequencies of one function.
 #pragma once
 
-#include "versions.h"
-
-#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
-#include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
 namespace pathprof {
@@ -23,22 +18,12 @@ struct Frequencies {
   BlockFrequencyInfo Blocks;
 };
 
-struct Evolution {
-  Evolution(Function &F, LoopInfo &Loops, DominatorTree &Dominators)
-      : Platform(Triple(F.getParent()->getTargetTriple())), Library(Platform, &F), Assumptions(F),
-        Scalars(F, Library, Assumptions, Dominators, Loops) {}
-  TargetLibraryInfoImpl Platform;
-  TargetLibraryInfo Library;
-  AssumptionCache Assumptions;
-  ScalarEvolution Scalars;
-};
-
 struct Analyses {
   explicit Analyses(Function &F)
       : F(F), Dominators(F), Loops(Dominators), Preorder(Loops.getLoopsInPreorder()) {}
 
-  template <typename T> T &onDemand(std::optional<T> &Analysis) {
-    return Analysis ? *Analysis : Analysis.emplace(F, Loops, Dominators);
+  Frequencies &frequencies() {
+    return Frequency ? *Frequency : Frequency.emplace(F, Loops, Dominators);
   }
 
   Function &F;
@@ -46,7 +31,6 @@ struct Analyses {
   LoopInfo Loops;
   SmallVector<Loop *, 4> Preorder;
   std::optional<Frequencies> Frequency;
-  std::optional<Evolution> Evolved;
 };
 
 extern "C" {
@@ -57,12 +41,12 @@ void pathprof_drop_analyses(Analyses *A) { delete A; }
 
 // How often the block is expected to run for each call of its function.
 double pathprof_block_frequency(Analyses *A, BasicBlock *Block) {
-  BlockFrequencyInfo &Blocks = A->onDemand(A->Frequency).Blocks;
+  BlockFrequencyInfo &Blocks = A->frequencies().Blocks;
   return double(Blocks.getBlockFreq(Block).getFrequency()) / Blocks.getEntryFreq().getFrequency();
 }
 
 double pathprof_edge_probability(Analyses *A, BasicBlock *From, unsigned Successor) {
-  BranchProbability Odds = A->onDemand(A->Frequency).Branches.getEdgeProbability(From, Successor);
+  BranchProbability Odds = A->frequencies().Branches.getEdgeProbability(From, Successor);
   return double(Odds.getNumerator()) / Odds.getDenominator();
 }
 
@@ -104,23 +88,6 @@ void pathprof_simplify_loops(Analyses *A) {
   for (Loop *L : SmallVector<Loop *>(A->Loops.begin(), A->Loops.end()))
     simplifyLoop(L, &A->Dominators, &A->Loops, nullptr, nullptr, nullptr, false);
   A->Preorder = A->Loops.getLoopsInPreorder();
-}
-
-// 0 if no bound is known.
-unsigned pathprof_loop_most_turns(Analyses *A, Loop *L) {
-  return A->onDemand(A->Evolved).Scalars.getSmallConstantMaxTripCount(L);
-}
-
-// Computes how many back edges the loop took, as an i64, or returns null if that is not possible.
-Value *pathprof_expand_back_edges(Analyses *A, Loop *L, Instruction *Before) {
-  ScalarEvolution &Scalars = A->onDemand(A->Evolved).Scalars;
-  const SCEV *Count = Scalars.getBackedgeTakenCount(L);
-  Type *Word = Type::getInt64Ty(Before->getContext());
-  SCEVExpander Expander = makeExpander(Scalars);
-  if (isa<SCEVCouldNotCompute>(Count) || !Count->getType()->isIntegerTy() ||
-      Count->getType()->getIntegerBitWidth() > 64 || !Expander.isSafeToExpandAt(Count, Before))
-    return nullptr;
-  return Expander.expandCodeFor(Scalars.getNoopOrZeroExtend(Count, Word), Word, Before);
 }
 }
 

@@ -6,6 +6,7 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/SSAUpdater.h"
 
@@ -143,6 +144,22 @@ Instruction *pathprof_insert_rare_branch(Value *Condition, Instruction *Before,
 
 void pathprof_forget_predecessor(BasicBlock *Block, BasicBlock *From) {
   Block->removePredecessor(From);
+}
+
+void pathprof_remove_if_empty(BasicBlock *Block) {
+  auto *Jump = dyn_cast<BranchInst>(&Block->front());
+  if (Jump && Jump->isUnconditional() && Block->getSinglePredecessor()) {
+    Jump->setMetadata(LLVMContext::MD_loop, nullptr);
+    TryToSimplifyUncondBranchFromEmptyBlock(Block);
+  }
+}
+
+bool pathprof_constant_offset(GetElementPtrInst *Address, int64_t *Offset) {
+  APInt Sum(64, 0);
+  bool IsConstant = Address->getType()->isPointerTy() && Address->getAddressSpace() == 0 &&
+                    Address->accumulateConstantOffset(Address->getDataLayout(), Sum);
+  *Offset = Sum.getSExtValue();
+  return IsConstant;
 }
 
 void pathprof_move_before(Instruction *Moved, Instruction *Before) {

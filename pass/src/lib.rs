@@ -11,6 +11,7 @@ mod defer;
 mod describe;
 mod effects;
 mod graph;
+mod induction;
 mod instrument;
 mod layout;
 #[allow(unsafe_code)]

@@ -65,14 +65,13 @@ impl PathEnds {
 
     pub fn role(&self, from: Block, to: Block) -> Role {
         let ending = self.of(from);
-        let is_normal_return =
-            ending.bottom.is(Opcode::LLVMInvoke) && ending.bottom.successors().next() == Some(to);
+        let is_unwind_edge = ending.bottom.is(Opcode::LLVMInvoke) && to.is_landing_pad();
         let is_suspended = ending.exit == Some(EndKind::Suspend) || self.suspending.contains(&from);
         match ending.exit {
             _ if self.suspending.contains(&to) => Role::Unused,
             _ if is_suspended && self.is_coroutine_exit(to) && !to.is_landing_pad() => Role::Unused,
             _ if is_suspended => Role::Resume,
-            Some(EndKind::NoReturn) if is_normal_return => Role::Unused,
+            Some(EndKind::NoReturn) if !is_unwind_edge => Role::Unused,
             Some(_) => Role::Resume,
             None => Role::Forward,
         }
@@ -81,15 +80,15 @@ impl PathEnds {
 
 fn ending(block: Block) -> Ending {
     let terminator = block.terminator();
+    let calls = || block.instructions().filter(|&at| at.is(Opcode::LLVMCall) && !makes_no_code(at));
+    // clang does not follow `__builtin_trap()` with `unreachable`.
+    let no_return = calls().find(|call| call.call_has("noreturn"));
     let (exit, bottom) = match terminator.opcode() {
+        _ if no_return.is_some() => (Some(EndKind::NoReturn), no_return),
         Some(Opcode::LLVMRet) => (Some(EndKind::Return), tail_calls::ending(block)),
         Some(Opcode::LLVMBr) => (None, tail_calls::ending(block)),
         Some(Opcode::LLVMResume) => (Some(EndKind::Unwind), None),
-        Some(Opcode::LLVMUnreachable) => {
-            let calls = || block.instructions().filter(|&at| at.is_call() && !makes_no_code(at));
-            let last = calls().find(|at| at.call_has("noreturn")).or_else(|| calls().last());
-            (Some(EndKind::NoReturn), last)
-        }
+        Some(Opcode::LLVMUnreachable) => (Some(EndKind::NoReturn), calls().last()),
         Some(Opcode::LLVMInvoke) if never_returns(terminator) => (Some(EndKind::NoReturn), None),
         // There is no place after an invoke to tell a second return from the first.
         Some(Opcode::LLVMInvoke) if returns_twice(terminator) => (Some(EndKind::Cut), None),

@@ -1,41 +1,40 @@
 //! Takes a count that happens on every turn out of its loop, and adds the number of turns once.
 //!
 //! A process that dies in such a loop loses that run of it. So the loop must make no calls, and
-//! must have a trip count that is known on entry, which also means that it ends.
+//! must step a counter towards a bound.
 
 use crate::effects::{is_pure, may_leave};
+use crate::induction::Induction;
 use crate::llvm::{Analyses, Block, Builder, Loop, Opcode, Value};
 use crate::marker::Marker;
 
-/// Working out the trip count costs about as much as counting this many turns.
-const FEWEST_TURNS: u32 = 8;
 /// In a longer turn, one more instruction costs less than a short run of the loop would lose.
 const MOST_INSTRUCTIONS: usize = 60;
 const DEEPEST_EXPRESSION: u32 = 4;
 
+/// Returns the latches of the loops that it changed, which may now be empty.
+///
 /// Before the vectoriser it always pays, because a count in the loop would stop it.
-pub fn run(analyses: &Analyses, is_before_vectorizer: bool) {
-    for inner in analyses.loops().into_iter().filter(|each| each.is_innermost()) {
-        let is_remainder = inner.has_attribute(c"llvm.loop.unroll.disable");
-        let pays = || {
-            !is_remainder
-                && inner.instructions().count() <= MOST_INSTRUCTIONS
-                && analyses.most_turns(inner).is_none_or(|turns| turns >= FEWEST_TURNS)
-        };
-        if let Some(shape) = Shape::of(inner)
-            && (is_before_vectorizer || pays())
-        {
-            shape.promote(analyses);
-        }
-    }
+pub fn run(analyses: &Analyses, is_before_vectorizer: bool) -> Vec<Block> {
+    let pays = |inner: &Loop| {
+        // The remainder of an unrolled loop has only a few turns.
+        !inner.has_attribute(c"llvm.loop.unroll.disable")
+            && inner.instructions().count() <= MOST_INSTRUCTIONS
+    };
+    let inner_loops = analyses.loops().into_iter().filter(|each| each.is_innermost());
+    let loops = inner_loops.filter(|inner| is_before_vectorizer || pays(inner));
+    let dominates = |first, second| analyses.dominates(first, second);
+    let shapes = loops.filter_map(Shape::of).filter(|shape| dominates(shape.exiting, shape.latch));
+    shapes.filter(|shape| shape.promote(&dominates)).map(|shape| shape.latch).collect()
 }
 
-struct Shape {
-    inner: Loop,
-    blocks: Vec<Block>,
-    preheader: Block,
-    latch: Block,
-    exiting: Block,
+/// A call-free loop with one way in, one way round and one way out.
+pub struct Shape {
+    /// The header comes first.
+    pub blocks: Vec<Block>,
+    pub preheader: Block,
+    pub latch: Block,
+    pub exiting: Block,
     exit: Block,
 }
 
@@ -43,24 +42,24 @@ impl Shape {
     fn of(inner: Loop) -> Option<Self> {
         let (exiting, exit) = inner.only_exit().filter(|_| !inner.instructions().any(may_leave))?;
         let (preheader, latch) = (inner.preheader()?, inner.latch()?);
-        Some(Self { inner, blocks: inner.blocks(), preheader, latch, exiting, exit })
+        Some(Self { blocks: inner.blocks(), preheader, latch, exiting, exit })
     }
 
-    fn promote(&self, analyses: &Analyses) {
+    fn promote(&self, dominates: &dyn Fn(Block, Block) -> bool) -> bool {
+        let Some(induction) = Induction::of(self) else { return false };
         let builder = Builder::before(self.exit.top());
         let mut back_edges = None;
-        for call in self.inner.instructions().collect::<Vec<_>>() {
+        for call in self.blocks.iter().flat_map(|block| block.instructions()).collect::<Vec<_>>() {
             let Some(Marker::Count { word, amount }) = Marker::of(call) else { continue };
-            let runs_on_last_turn = analyses.dominates(call.block(), self.exiting);
+            let runs_on_last_turn = dominates(call.block(), self.exiting);
             let is_constant = word.as_integer().is_some();
             if amount.as_integer() != Some(1)
-                || !analyses.dominates(call.block(), self.latch)
+                || !dominates(call.block(), self.latch)
                 || !(is_constant || (runs_on_last_turn && self.settles(word, DEEPEST_EXPRESSION)))
             {
                 continue;
             }
-            let count = || analyses.count_back_edges(self.inner, builder.position());
-            let Some(back_edges) = *back_edges.get_or_insert_with(count) else { return };
+            let back_edges = *back_edges.get_or_insert_with(|| induction.back_edges(&builder));
             if is_constant {
                 let amount = builder.plus(back_edges, runs_on_last_turn.into());
                 Marker::Count { word, amount }.insert(&builder);
@@ -72,9 +71,10 @@ impl Shape {
             }
             call.erase();
         }
+        back_edges.is_some()
     }
 
-    fn is_invariant(&self, value: Value) -> bool {
+    pub fn is_invariant(&self, value: Value) -> bool {
         value.opcode().is_none() || !self.blocks.contains(&value.block())
     }
 
@@ -85,9 +85,7 @@ impl Shape {
         } else if value.is(Opcode::LLVMPHI) {
             self.is_invariant(value.on_edge(self.latch, self.blocks[0]))
         } else {
-            depth > 0
-                && is_pure(value)
-                && value.operands().all(|each| self.settles(each, depth - 1))
+            depth > 0 && is_pure(value) && value.operands().all(|each| self.settles(each, depth - 1))
         }
     }
 

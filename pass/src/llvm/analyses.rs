@@ -1,4 +1,4 @@
-//! LLVM's loops, frequencies and trip counts. They describe the function as it was when they were
+//! LLVM's loops and frequencies. They describe the function as it was when they were
 //! made, so ask everything before changing its edges.
 
 use std::ffi::CStr;
@@ -51,16 +51,6 @@ impl Analyses {
         std::iter::successors(innermost, move |&inner| {
             wrap(llvm!(shim::pathprof_loop_parent(inner)))
         })
-    }
-
-    /// A bound on how often the header runs each time the loop is entered, if a small one is known.
-    pub fn most_turns(&self, of: Loop) -> Option<u32> {
-        Some(llvm!(shim::pathprof_loop_most_turns(self.0, of))).filter(|&turns| turns > 0)
-    }
-
-    /// Inserts code, after the loop, that computes how many back edges it took.
-    pub fn count_back_edges(&self, of: Loop, before: Value) -> Option<Value> {
-        Value::wrap(llvm!(shim::pathprof_expand_back_edges(self.0, of, before.0)))
     }
 }
 

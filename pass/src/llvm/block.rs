@@ -75,6 +75,11 @@ impl Block {
         llvm!(shim::pathprof_forget_predecessor(self, from));
     }
 
+    /// Removes a block that is only a jump with one predecessor.
+    pub fn remove_if_empty(self) {
+        llvm!(shim::pathprof_remove_if_empty(self));
+    }
+
     /// Copies a loop, header first, to run its first turn. Returns the copies in the same order.
     pub fn peel(body: &[Self]) -> Vec<Self> {
         let mut copies = body.to_vec();

@@ -99,6 +99,20 @@ impl Builder {
         if amount == 0 { word } else { self.add(word, self.word(amount)) }
     }
 
+    pub fn subtract(&self, a: Value, b: Value) -> Value {
+        built(self.inner.build_int_sub(int(a), int(b), ""))
+    }
+
+    pub fn divide(&self, a: Value, b: Value) -> Value {
+        built(self.inner.build_int_unsigned_div(int(a), int(b), ""))
+    }
+
+    /// An integer as it is, or a pointer's address.
+    pub fn as_integer(&self, value: Value) -> Value {
+        let address = || self.inner.build_ptr_to_int(pointer(value), self.context.i64_type(), "");
+        if value.integer_bits().is_some() { value } else { built(address()) }
+    }
+
     pub fn multiply(&self, a: Value, b: Value) -> Value {
         built(self.inner.build_int_mul(int(a), int(b), ""))
     }

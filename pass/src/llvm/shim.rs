@@ -50,12 +50,6 @@ unsafe extern "C" {
     pub fn pathprof_loop_exiting_block(of: Loop) -> LLVMBasicBlockRef;
     pub fn pathprof_loop_exit_block(of: Loop) -> LLVMBasicBlockRef;
     pub fn pathprof_simplify_loops(analyses: AnalysesRef);
-    pub fn pathprof_loop_most_turns(analyses: AnalysesRef, of: Loop) -> u32;
-    pub fn pathprof_expand_back_edges(
-        analyses: AnalysesRef,
-        of: Loop,
-        before: LLVMValueRef,
-    ) -> LLVMValueRef;
 
     pub fn pathprof_split_edge(from: Block, to: Block) -> Block;
     pub fn pathprof_split_landing_pad(pad: Block);
@@ -69,6 +63,8 @@ unsafe extern "C" {
     pub fn pathprof_move_before(moved: LLVMValueRef, before: LLVMValueRef);
     pub fn pathprof_case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef;
     pub fn pathprof_forget_predecessor(block: Block, from: Block);
+    pub fn pathprof_remove_if_empty(block: Block);
+    pub fn pathprof_constant_offset(address: LLVMValueRef, offset: &mut i64) -> bool;
     pub fn pathprof_keep(global: LLVMValueRef);
     pub fn pathprof_set_dso_local(global: LLVMValueRef);
     pub fn pathprof_hide_from_sanitizers(global: LLVMValueRef);

@@ -71,6 +71,12 @@ impl Value {
         llvm!(LLVMGetTypeKind(LLVMTypeOf(self.0)))
     }
 
+    /// The width of a value of integer type.
+    pub fn integer_bits(self) -> Option<u32> {
+        let is_integer = self.type_kind() == LLVMTypeKind::LLVMIntegerTypeKind;
+        is_integer.then(|| llvm!(LLVMGetIntTypeWidth(LLVMTypeOf(self.0))))
+    }
+
     pub fn is_vector(self) -> bool {
         self.type_kind() == LLVMTypeKind::LLVMVectorTypeKind
     }
@@ -141,6 +147,17 @@ impl Value {
         let is_local_phi = self.is(Opcode::LLVMPHI) && self.block() == block;
         let taken = is_local_phi.then(|| self.incoming().find(|each| each.1 == from)).flatten();
         taken.map_or(self, |each| each.0)
+    }
+
+    /// Whether an `add` is free of unsigned overflow, and of signed.
+    pub fn overflow_flags(self) -> (bool, bool) {
+        llvm!((LLVMGetNUW(self.0) != 0, LLVMGetNSW(self.0) != 0))
+    }
+
+    /// The bytes that a `getelementptr` adds, if that is a constant.
+    pub fn constant_offset(self) -> Option<i64> {
+        let mut offset = 0;
+        llvm!(shim::pathprof_constant_offset(self.0, &mut offset)).then_some(offset)
     }
 
     /// Whether running it has no effect and cannot fail.

@@ -12,7 +12,7 @@ use pathprof_options::Link;
 use self::access::Access;
 use self::sample::Sampler;
 use crate::effects::{self, may_leave};
-use crate::llvm::{Analyses, Builder, Module, Value};
+use crate::llvm::{Analyses, Block, Builder, Module, Value};
 use crate::marker::{self, Marker};
 use crate::{promote, tail_calls};
 
@@ -72,8 +72,10 @@ fn lower_function(
     let mut preheaders = HashMap::new();
     if is_optimized {
         let analyses = Analyses::with_simple_loops(function);
-        promote::run(&analyses, false);
+        let latches = promote::run(&analyses, false);
         preheaders = call_free_preheaders(&analyses);
+        // Left in place, an empty latch would cost a jump on every turn.
+        latches.into_iter().for_each(Block::remove_if_empty);
     }
     if let Some(sampler) = sampler {
         sampler.lower(function, &preheaders);

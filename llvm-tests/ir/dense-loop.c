@@ -1,0 +1,22 @@
+// A loop in a function with 2^40 paths counts in an array. Only its first turn and the return hash.
+// RUN: %cc -O2 -fno-discard-value-names -fpass-plugin=%plugin -S -emit-llvm %s -o - | FileCheck %s
+
+void work(int);
+int more(void);
+
+#define IF(n) if (bits >> (n) & 1) work(n);
+#define IF8(n) IF(n) IF(n + 1) IF(n + 2) IF(n + 3) IF(n + 4) IF(n + 5) IF(n + 6) IF(n + 7)
+
+// CHECK: do.body.first:
+// CHECK: mul i64 {{.*}}, -7046029254386353131
+// CHECK: @__pathprof_count_missed
+// CHECK: {{^}}do.body:
+// CHECK-NOT: mul i64
+// CHECK: incq
+// CHECK-NEXT: br label %do.body
+void f(unsigned long bits) {
+  IF8(0) IF8(8) IF8(16) IF8(24) IF8(32)
+  do work(0);
+  while (more());
+  work(1);
+}

@@ -1,0 +1,15 @@
+; Code that may end up in a library shares one thread-local word, unless it is promised otherwise.
+; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s --implicit-check-not=__pathprof_attachment
+; RUN: %opt -load-pass-plugin %plugin -passes='pathprof<link=executable>' -S %s | FileCheck %s --check-prefix=PROMISED
+
+; CHECK: @__pathprof_thread_table = external hidden thread_local(initialexec) global i64
+; CHECK-LABEL: define void @f
+; CHECK: [[DISTANCE:%[0-9]+]] = load i64, ptr @__pathprof_thread_table
+; CHECK-NEXT: getelementptr i8, ptr @__pathprof_module, i64 [[DISTANCE]]
+; PROMISED: @__pathprof_attachment = internal thread_local(localexec) global
+define void @f() {
+  ret void
+}
+
+!llvm.module.flags = !{!0}
+!0 = !{i32 8, !"PIC Level", i32 2}

@@ -1,0 +1,79 @@
+//! Reads a loop's number of turns from the counter that its exit test already steps.
+//!
+//! LLVM's own trip counts would do, but it computes them ahead of the loop, in enclosing loops
+//! too, where they cost more than they save.
+
+use crate::llvm::{Builder, Opcode, Predicate, Type, Value};
+use crate::promote::Shape;
+
+/// With a step up to this, a 64-bit counter cannot wrap all the way round in a lifetime.
+const LARGEST_STEP: u64 = 1 << 12;
+
+pub struct Induction {
+    start: Value,
+    /// What the exit test compares with a bound.
+    tested: Value,
+    /// Whether that has had this turn's step added.
+    is_stepped: bool,
+    step: Step,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Constant(i64),
+    /// Added without unsigned overflow.
+    Variable(Value),
+}
+
+impl Induction {
+    pub fn of(shape: &Shape) -> Option<Self> {
+        let branch = Some(shape.exiting.terminator()).filter(|at| at.is(Opcode::LLVMBr))?;
+        let test = Some(branch.operand(0)).filter(|at| at.is(Opcode::LLVMICmp))?;
+        let tested = match [0, 1].map(|index| test.operand(index)) {
+            [tested, bound] | [bound, tested] if shape.is_invariant(bound) => tested,
+            _ => return None,
+        };
+        let header = shape.blocks[0];
+        header.instructions().take_while(|at| at.is(Opcode::LLVMPHI)).find_map(|phi| {
+            let next = phi.on_edge(shape.latch, header);
+            let step = (tested == phi || tested == next).then(|| step(shape, phi, next))??;
+            let start = phi.on_edge(shape.preheader, header);
+            Some(Self { start, tested, is_stepped: tested == next, step })
+        })
+    }
+
+    /// Inserts code, after the loop, that computes how many back edges it took.
+    pub fn back_edges(&self, builder: &Builder) -> Value {
+        let (mut from, mut to) = (builder.as_integer(self.start), builder.as_integer(self.tested));
+        if matches!(self.step, Step::Constant(..0)) {
+            std::mem::swap(&mut from, &mut to);
+        }
+        let distance = builder.resize(builder.subtract(to, from), Type::Word);
+        let step = match self.step {
+            Step::Constant(step) => builder.word(step.unsigned_abs()),
+            Step::Variable(step) => builder.resize(step, Type::Word),
+        };
+        let distance = if self.is_stepped { builder.subtract(distance, step) } else { distance };
+        // With a step of 0 the loop can only have left at once.
+        let is_still = builder.compare(Predicate::LLVMIntEQ, step, builder.word(0));
+        builder.divide(distance, builder.select(is_still, builder.word(1), step))
+    }
+}
+
+/// What `next` adds to `phi`, if the total cannot wrap unnoticed.
+fn step(shape: &Shape, phi: Value, next: Value) -> Option<Step> {
+    let is_small = |step: &i64| (1..=LARGEST_STEP).contains(&step.unsigned_abs());
+    if next.is(Opcode::LLVMGetElementPtr) && next.operand(0) == phi {
+        return next.constant_offset().filter(is_small).map(Step::Constant);
+    }
+    let step = match [0, 1].map(|index| next.is(Opcode::LLVMAdd).then(|| next.operand(index))) {
+        [Some(same), Some(step)] | [Some(step), Some(same)] if same == phi => step,
+        _ => return None,
+    };
+    let bits = phi.integer_bits().filter(|&bits| bits <= 64 && shape.is_invariant(step))?;
+    let (is_unsigned_safe, is_signed_safe) = next.overflow_flags();
+    match step.as_integer().filter(is_small) {
+        Some(step) if bits == 64 || is_unsigned_safe || is_signed_safe => Some(Step::Constant(step)),
+        _ => is_unsigned_safe.then_some(Step::Variable(step)),
+    }
+}
