@@ -13,8 +13,8 @@ macro_rules! symbol {
     (count_missed) => {
         "__pathprof_count_missed"
     };
-    (thread_table) => {
-        "__pathprof_thread_table"
+    (thread_word_offset) => {
+        "__pathprof_thread_word_offset"
     };
     (sample_bell) => {
         "__pathprof_sample_bell"
@@ -59,8 +59,8 @@ pub const RED_ZONE: usize = 128;
 /// One thread's view of one module.
 ///
 /// A module built for an executable keeps it in a thread-local variable. A library may have only
-/// one such word, so its modules find theirs at [`Module::unattached`] plus the thread-local
-/// `symbol!(thread_table)`.
+/// one such word, so its modules find theirs at [`Module::unattached`] plus that word, which is
+/// `symbol!(thread_word_offset)` bytes from the thread pointer.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Attachment {

@@ -2,9 +2,10 @@
 ; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s --implicit-check-not=__pathprof_attachment
 ; RUN: %opt -load-pass-plugin %plugin -passes='pathprof<link=executable>' -S %s | FileCheck %s --check-prefix=PROMISED
 
-; CHECK: @__pathprof_thread_table = external hidden thread_local(initialexec) global i64
+; CHECK-NOT: thread_local
 ; CHECK-LABEL: define void @f
-; CHECK: [[DISTANCE:%[0-9]+]] = load i64, ptr @__pathprof_thread_table
+; CHECK: load i64, ptr @__pathprof_thread_word_offset
+; CHECK: [[DISTANCE:%[0-9]+]] = load i64, ptr addrspace(257)
 ; CHECK-NEXT: getelementptr i8, ptr @__pathprof_module, i64 [[DISTANCE]]
 ; PROMISED: @__pathprof_attachment = internal thread_local(localexec) global
 define void @f() {

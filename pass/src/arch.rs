@@ -39,16 +39,35 @@ pub fn add_to_counter(builder: &Builder, counter: Value, amount: Value) {
 /// Calls the runtime with a structure of words. The compiler sees no call, so a leaf function
 /// still needs no frame and no register is spilled for it.
 pub fn call_runtime(builder: &Builder, symbol: &str, fields: &[Value]) {
-    let pushes: String = (1..=fields.len()).rev().map(|at| format!("pushq ${at}\n")).collect();
-    let moved = RED_ZONE + 8 * fields.len();
-    let text =
-        format!("leaq -{RED_ZONE}(%rsp), %rsp\n{pushes}callq ${{0:P}}\nleaq {moved}(%rsp), %rsp");
-    let kinds = fields.iter().map(|field| if field.as_integer().is_some() { "er," } else { "r," });
-    let constraints = format!("X,{}~{{memory}},~{{flags}}", String::from_iter(kinds));
+    call(builder, symbol, fields, false);
+}
+
+/// The same, for a call that leaves a pointer in the last field.
+pub fn ask_runtime(builder: &Builder, symbol: &str, fields: &[Value]) -> Value {
+    call(builder, symbol, fields, true)
+}
+
+fn call(builder: &Builder, symbol: &str, fields: &[Value], has_result: bool) -> Value {
+    let (callee, bytes) = (usize::from(has_result), 8 * fields.len());
+    let mut lines = vec![format!("leaq -{RED_ZONE}(%rsp), %rsp")];
+    lines.extend((1..=fields.len()).rev().map(|at| format!("pushq ${}", callee + at)));
+    lines.push(format!("callq ${{{callee}:P}}"));
+    lines.extend(has_result.then(|| format!("movq {}(%rsp), $0", bytes - 8)));
+    lines.push(format!("leaq {}(%rsp), %rsp", RED_ZONE + bytes));
+
+    let mut constraints = if has_result { vec!["=r", "X"] } else { vec!["X"] };
+    constraints.extend(fields.iter().map(|field| field.as_integer().map_or("r", |_| "er")));
+    constraints.extend(["~{memory}", "~{flags}"]);
     let function = builder.module.runtime_function(symbol);
     let operands: Vec<_> =
         [function].iter().chain(fields).copied().map(AsmOperand::Value).collect();
-    builder.assembly(&text, &constraints, &operands);
+    builder.assembly(&lines.join("\n"), &constraints.join(","), &operands)
+}
+
+/// Loads the word at an offset from the thread pointer.
+pub fn load_thread_word(builder: &Builder, offset: Value) -> Value {
+    const FS_SEGMENT: u16 = 257;
+    builder.load_from_space(FS_SEGMENT, offset)
 }
 
 /// Calls `thunk` with the end of a [`pathprof_abi::sample::Visit`] unless `position`, or else the

@@ -73,7 +73,9 @@ fn step(shape: &Shape, phi: Value, next: Value) -> Option<Step> {
     let bits = phi.integer_bits().filter(|&bits| bits <= 64 && shape.is_invariant(step))?;
     let (is_unsigned_safe, is_signed_safe) = next.overflow_flags();
     match step.as_integer().filter(is_small) {
-        Some(step) if bits == 64 || is_unsigned_safe || is_signed_safe => Some(Step::Constant(step)),
+        Some(step) if bits == 64 || is_unsigned_safe || is_signed_safe => {
+            Some(Step::Constant(step))
+        }
         _ => is_unsigned_safe.then_some(Step::Variable(step)),
     }
 }

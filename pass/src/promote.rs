@@ -85,7 +85,9 @@ impl Shape {
         } else if value.is(Opcode::LLVMPHI) {
             self.is_invariant(value.on_edge(self.latch, self.blocks[0]))
         } else {
-            depth > 0 && is_pure(value) && value.operands().all(|each| self.settles(each, depth - 1))
+            depth > 0
+                && is_pure(value)
+                && value.operands().all(|each| self.settles(each, depth - 1))
         }
     }
 

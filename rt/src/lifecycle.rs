@@ -42,6 +42,7 @@ pub fn with_state<R>(work: impl FnOnce(&mut State, Owner) -> R) -> R {
     STATE.with(|state, process| {
         if state.process == 0 {
             state.process = process;
+            crate::arch::publish_thread_word();
             crate::environment::read_settings();
             state.output.read_pattern();
             state.output.expand(process);

@@ -158,6 +158,12 @@ impl Builder {
         self.own_access(built(self.inner.build_load(self.type_of(kind), pointer(address), "")))
     }
 
+    /// Loads the word at an address in another address space.
+    pub fn load_from_space(&self, space: u16, address: Value) -> Value {
+        let kind = self.context.ptr_type(space.into());
+        self.load(Type::Word, built(self.inner.build_int_to_ptr(int(address), kind, "")))
+    }
+
     pub fn load_volatile(&self, kind: Type, address: Value) -> Value {
         let load = self.load(kind, address);
         llvm!(LLVMSetVolatile(load.0, 1));
@@ -183,12 +189,16 @@ impl Builder {
         built(self.inner.build_call(function, &arguments, ""))
     }
 
-    /// Inline assembly with no result, in AT&T syntax.
-    pub fn assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) {
+    /// Inline assembly in AT&T syntax. If its first constraint is `=r`, it gives a pointer.
+    pub fn assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) -> Value {
         let values =
             operands.iter().map(|&(AsmOperand::Value(v) | AsmOperand::Memory(v))| basic(v));
         let types: Vec<_> = values.clone().map(|value| value.get_type().into()).collect();
-        let signature = self.context.void_type().fn_type(&types, false);
+        let signature = if constraints.starts_with("=r") {
+            self.context.ptr_type(Default::default()).fn_type(&types, false)
+        } else {
+            self.context.void_type().fn_type(&types, false)
+        };
         let (text, constraints) = (text.into(), constraints.into());
         let code =
             self.context.create_inline_asm(signature, text, constraints, true, false, None, false);
@@ -203,6 +213,7 @@ impl Builder {
                 llvm!(LLVMAddCallSiteAttribute(call.0, number, attribute.as_mut_ptr()));
             }
         }
+        call
     }
 
     /// Inserts a copy of an instruction that is not a phi, with each operand replaced.

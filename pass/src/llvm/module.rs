@@ -111,12 +111,11 @@ impl Module {
         function
     }
 
-    /// A thread-local word of the runtime's.
-    pub fn runtime_thread_local(self, name: &str) -> Value {
+    /// A word of the runtime's.
+    pub fn runtime_word(self, name: &str) -> Value {
         self.global(name).unwrap_or_else(|| {
             let word = self.type_of(Type::Word);
             let global = Value(llvm!(LLVMAddGlobal(self.0, word, c_string(name).as_ptr())));
-            make_thread_local(global, false);
             hide(global)
         })
     }

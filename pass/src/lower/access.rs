@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use pathprof_abi::{link, symbol};
 use pathprof_options::Link;
 
-use crate::arch::call_runtime;
+use crate::arch::{ask_runtime, call_runtime, load_thread_word};
 use crate::llvm::{Builder, Module, Predicate, Storage, Type, Value};
 
 pub struct Access {
@@ -30,7 +30,8 @@ impl Access {
     /// The address of this thread's attachment. With `check`, a new thread is attached first.
     pub fn attachment(&self, builder: Builder, check: bool) -> Value {
         let attachment = self.find(&builder);
-        if !check {
+        // A library may have no thread-local word, and then only the runtime can find it.
+        if !check && self.thread_local.is_some() {
             return attachment;
         }
         let (position, before) = (builder.position(), builder.position().block());
@@ -38,18 +39,21 @@ impl Access {
         let zero = builder.module.integer(Type::Byte, 0);
         let is_new = builder.compare(Predicate::LLVMIntEQ, builder.load(Type::Byte, flag), zero);
         let first_time = builder.rarely(is_new);
-        let own = self.thread_local.unwrap_or(first_time.word(0));
-        call_runtime(&first_time, symbol!(attach), &[self.descriptor, own]);
-        self.thread_local.unwrap_or_else(|| {
-            let moved = (self.find(&first_time), first_time.position().block());
-            Builder::phi(position.block(), Type::Pointer, &[(attachment, before), moved])
-        })
+        if let Some(own) = self.thread_local {
+            call_runtime(&first_time, symbol!(attach), &[self.descriptor, own]);
+            return own;
+        }
+        let found =
+            ask_runtime(&first_time, symbol!(attach), &[self.descriptor, first_time.word(0)]);
+        let arriving = [(attachment, before), (found, found.block())];
+        Builder::phi(position.block(), Type::Pointer, &arriving)
     }
 
     fn find(&self, builder: &Builder) -> Value {
         self.thread_local.unwrap_or_else(|| {
-            let word = builder.module.runtime_thread_local(symbol!(thread_table));
-            builder.element(Type::Byte, self.descriptor, builder.load(Type::Word, word))
+            let offset = builder.module.runtime_word(symbol!(thread_word_offset));
+            let distance = load_thread_word(builder, builder.load(Type::Word, offset));
+            builder.element(Type::Byte, self.descriptor, distance)
         })
     }
 

@@ -2,7 +2,8 @@
 
 use core::arch::{asm, global_asm};
 use core::mem::offset_of;
-use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicIsize, AtomicU64};
 
 use pathprof_abi::file::OverflowRecord;
 use pathprof_abi::link::RED_ZONE;
@@ -22,26 +23,46 @@ pub fn thread_pointer() -> usize {
     pointer
 }
 
-/// This thread's `symbol!(thread_table)`.
-pub fn thread_table_word() -> *mut usize {
-    let offset: usize;
-    // SAFETY: it reads a constant that the linker or loader filled in.
-    unsafe {
-        asm!(concat!("mov {}, qword ptr [rip + ", symbol!(thread_table), "@GOTTPOFF]"),
-             out(reg) offset, options(nostack, nomem));
-    }
-    thread_pointer().wrapping_add(offset) as *mut usize
-}
+/// A field of glibc's thread header that is never used, and so is 0 in every thread.
+const ALWAYS_ZERO: isize = 0x38;
 
 global_asm!(
     ".section .tbss, \"awT\", @nobits",
-    concat!(".globl ", symbol!(thread_table)),
-    concat!(".hidden ", symbol!(thread_table)),
-    concat!(".type ", symbol!(thread_table), ", @tls_object"),
+    ".type __pathprof_thread_word, @tls_object",
     ".p2align 3",
-    concat!(symbol!(thread_table), ": .zero 8"),
+    "__pathprof_thread_word: .zero 8",
+    ".data",
+    concat!(".globl ", symbol!(thread_word_offset)),
+    concat!(".hidden ", symbol!(thread_word_offset)),
+    ".p2align 3",
+    concat!(symbol!(thread_word_offset), ": .quad {}"),
     ".text",
+    const ALWAYS_ZERO,
 );
+
+unsafe extern "C" {
+    #[link_name = symbol!(thread_word_offset)]
+    safe static THREAD_WORD_OFFSET: AtomicIsize;
+}
+
+/// Tells instrumented code where this library's thread-local word is, if the loader could put it at
+/// a fixed offset. A TLS descriptor asks for that without insisting.
+pub fn publish_thread_word() {
+    let descriptor: isize;
+    // SAFETY: it only takes an address. In an executable the linker puts the offset itself there.
+    unsafe { asm!("lea rax, [rip + __pathprof_thread_word@TLSDESC]", out("rax") descriptor) };
+    // SAFETY: a descriptor is a function and its argument: an offset, or else a pointer.
+    let offset =
+        if descriptor < 0 { descriptor } else { unsafe { *(descriptor as *const isize).add(1) } };
+    if offset < 0 {
+        THREAD_WORD_OFFSET.store(offset, Relaxed);
+    }
+}
+
+pub fn thread_word() -> Option<*mut usize> {
+    let offset = THREAD_WORD_OFFSET.load(Relaxed);
+    (offset != ALWAYS_ZERO).then(|| thread_pointer().wrapping_add_signed(offset) as *mut usize)
+}
 
 // `pathprof_entry NAME, N` opens an entry point whose caller stepped over the red zone and pushed
 // N words. `pathprof_forward F` calls `F(&those words)`, last pushed first, keeping every register.
