@@ -120,7 +120,7 @@ pub struct FunctionMap {
 pub struct Block {
     /// Empty if the compiler discarded names.
     pub name: NameId,
-    /// Leaves out debug records, lifetime markers and other intrinsics that make no code.
+    /// Leaves out what makes no code: phis, stack slots, lifetime markers and the like.
     pub instructions: u32,
     /// In the order of the instructions, without neighbouring repeats or line 0.
     pub locations: Vec<LocationId>,

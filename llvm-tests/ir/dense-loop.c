@@ -7,11 +7,11 @@ int more(void);
 #define IF(n) if (bits >> (n) & 1) work(n);
 #define IF8(n) IF(n) IF(n + 1) IF(n + 2) IF(n + 3) IF(n + 4) IF(n + 5) IF(n + 6) IF(n + 7)
 
-// CHECK: do.body.first:
-// CHECK: mul i64 {{.*}}, -7046029254386353131
+// CHECK: do.body.copy:
+// CHECK: mul i32 {{.*}}, -1640531527
 // CHECK: @__pathprof_count_missed
 // CHECK: {{^}}do.body:
-// CHECK-NOT: mul i64
+// CHECK-NOT: mul i32
 // CHECK: incq
 // CHECK-NEXT: br label %do.body
 void f(unsigned long bits) {

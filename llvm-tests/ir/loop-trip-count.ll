@@ -4,7 +4,7 @@
 declare void @work()
 
 ; CHECK-LABEL: define void @clear
-; CHECK: loop.first:
+; CHECK: loop.copy:
 ; CHECK: {{^}}loop:
 ; CHECK-NOT: asm
 ; CHECK: br i1 %more

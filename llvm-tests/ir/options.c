@@ -12,7 +12,8 @@
 void kept(void) {}
 
 // CHECK-LABEL: define {{.*}} @left_out
-// CHECK-NEXT: ret void
+// CHECK-NOT: incq
+// CHECK: ret void
 void left_out(void) {}
 
 // UNKNOWN: unknown option "colour"; the options are at, mode, include, exclude, filter-file, save-ir

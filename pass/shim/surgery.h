@@ -74,21 +74,23 @@ void pathprof_bypass(BasicBlock *Head, BasicBlock *const *Blocks, size_t Count) 
     From->getTerminator()->replaceSuccessorWith(Head, Rest);
 }
 
-// Copies a loop's blocks, header first, to run its first turn.
-void pathprof_peel(BasicBlock *const *Blocks, size_t Count, BasicBlock **Copies) {
+// Copies a region that is entered only at its first block, and leads `Entries` into the copy.
+// Edges back to the first block lead to the original.
+void pathprof_duplicate(BasicBlock *const *Blocks, size_t Count, BasicBlock *const *Entries,
+                        size_t EntryCount, BasicBlock **Copies) {
   ArrayRef<BasicBlock *> Body(Blocks, Count);
   BasicBlock *Header = Body.front();
   SmallPtrSet<BasicBlock *, 16> InBody(Body.begin(), Body.end());
   ValueToValueMapTy Copied;
   for (size_t Index = 0; Index < Count; ++Index) {
-    Copied[Body[Index]] = Copies[Index] = CloneBasicBlock(Body[Index], Copied, ".first");
+    Copied[Body[Index]] = Copies[Index] = CloneBasicBlock(Body[Index], Copied, ".copy");
     Copies[Index]->insertInto(Header->getParent(), Header);
   }
   SmallPtrSet<BasicBlock *, 16> InCopy(Copies, Copies + Count);
   remapInstructionsInBlocks(SmallVector<BasicBlock *>(Copies, Copies + Count), Copied);
   SmallVector<MDNode *> Scopes;
   identifyNoAliasScopesToClone(Body, Scopes);
-  cloneAndAdaptNoAliasScopes(Scopes, ArrayRef(Copies, Count), Header->getContext(), "first");
+  cloneAndAdaptNoAliasScopes(Scopes, ArrayRef(Copies, Count), Header->getContext(), "copy");
 
   for (size_t Index = 0; Index < Count; ++Index) {
     Copies[Index]->getTerminator()->replaceSuccessorWith(Copies[0], Header);
@@ -101,15 +103,15 @@ void pathprof_peel(BasicBlock *const *Blocks, size_t Count, BasicBlock **Copies)
           Phi.addIncoming(Copy ? Copy : Original, Copies[Index]);
         }
   }
-  auto IsOutside = [&](BasicBlock *Block) { return !InBody.count(Block) && !InCopy.count(Block); };
-  for (BasicBlock *From : SmallVector<BasicBlock *>(predecessors(Header)))
-    if (IsOutside(From))
-      From->getTerminator()->replaceSuccessorWith(Header, Copies[0]);
+  SmallPtrSet<BasicBlock *, 8> Entering(Entries, Entries + EntryCount);
+  for (BasicBlock *From : ArrayRef(Entries, EntryCount))
+    From->getTerminator()->replaceSuccessorWith(Header, Copies[0]);
   for (PHINode &Phi : Header->phis())
-    removeIncoming(Phi, IsOutside);
+    removeIncoming(Phi, [&](BasicBlock *Block) { return Entering.contains(Block); });
   for (PHINode &Phi : Copies[0]->phis())
-    removeIncoming(Phi, [&](BasicBlock *Block) { return !IsOutside(Block); });
+    removeIncoming(Phi, [&](BasicBlock *Block) { return !Entering.contains(Block); });
 
+  auto IsOutside = [&](BasicBlock *Block) { return !InBody.count(Block) && !InCopy.count(Block); };
   for (BasicBlock *Block : Body)
     for (Instruction &Original : *Block) {
       SmallVector<Use *> Outside;

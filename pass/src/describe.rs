@@ -24,7 +24,11 @@ pub fn describe_blocks(
     let shapes: HashMap<_, _> = loops.map(|each| (each, LoopShape::of(each))).collect();
     let describe = |(block, ending): (Block, Ending)| {
         let shape = analyses.loops_around(block).next().and_then(|inner| shapes.get(&inner));
-        let code: Vec<_> = block.instructions().filter(|&at| !makes_no_code(at)).collect();
+        // Phis and stack slots make no code, and have the line of a declaration far away.
+        let is_code = |at: &Value| {
+            !makes_no_code(*at) && !at.is(Opcode::LLVMPHI) && !at.is(Opcode::LLVMAlloca)
+        };
+        let code: Vec<_> = block.instructions().filter(is_code).collect();
         let locations = locations(&code, tables);
         map::Block {
             name: tables.name(block.name()),

@@ -11,9 +11,9 @@ const LARGEST_STEP: u64 = 1 << 12;
 
 pub struct Induction {
     start: Value,
-    /// What the exit test compares with a bound.
-    tested: Value,
-    /// Whether that has had this turn's step added.
+    /// The value with which the counter passed the exit test.
+    last: Value,
+    /// Whether that has had the last turn's step added.
     is_stepped: bool,
     step: Step,
 }
@@ -29,29 +29,35 @@ impl Induction {
     pub fn of(shape: &Shape) -> Option<Self> {
         let branch = Some(shape.exiting.terminator()).filter(|at| at.is(Opcode::LLVMBr))?;
         let test = Some(branch.operand(0)).filter(|at| at.is(Opcode::LLVMICmp))?;
-        let tested = match [0, 1].map(|index| test.operand(index)) {
-            [tested, bound] | [bound, tested] if shape.is_invariant(bound) => tested,
+        let (tested, bound) = match [0, 1].map(|index| test.operand(index)) {
+            [tested, bound] | [bound, tested] if shape.is_invariant(bound) => (tested, bound),
             _ => return None,
         };
+        let stays_if_true = shape.blocks.contains(&branch.successors().next()?);
+        let leaves_at_bound = test.predicate()
+            == if stays_if_true { Predicate::LLVMIntNE } else { Predicate::LLVMIntEQ };
+        let last = if leaves_at_bound { bound } else { tested };
         let header = shape.blocks[0];
         header.instructions().take_while(|at| at.is(Opcode::LLVMPHI)).find_map(|phi| {
             let next = phi.on_edge(shape.latch, header);
             let step = (tested == phi || tested == next).then(|| step(shape, phi, next))??;
             let start = phi.on_edge(shape.preheader, header);
-            Some(Self { start, tested, is_stepped: tested == next, step })
+            Some(Self { start, last, is_stepped: tested == next, step })
         })
     }
 
     /// Inserts code, after the loop, that computes how many back edges it took.
     pub fn back_edges(&self, builder: &Builder) -> Value {
-        let (mut from, mut to) = (builder.as_integer(self.start), builder.as_integer(self.tested));
+        // Frozen, or strength reduction would keep these sums up to date inside the loops.
+        let opaque = |value| builder.as_integer(builder.freeze(value));
+        let (mut from, mut to) = (opaque(self.start), opaque(self.last));
         if matches!(self.step, Step::Constant(..0)) {
             std::mem::swap(&mut from, &mut to);
         }
         let distance = builder.resize(builder.subtract(to, from), Type::Word);
         let step = match self.step {
             Step::Constant(step) => builder.word(step.unsigned_abs()),
-            Step::Variable(step) => builder.resize(step, Type::Word),
+            Step::Variable(step) => builder.resize(opaque(step), Type::Word),
         };
         let distance = if self.is_stepped { builder.subtract(distance, step) } else { distance };
         // With a step of 0 the loop can only have left at once.

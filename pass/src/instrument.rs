@@ -132,17 +132,13 @@ impl Instrumenter<'_> {
 
         let index = function.module().word(index);
         apply(&plan, &graph.blocks, &mut |builder, site, number_plus| {
-            let (first_path, paths) = (plan.sites[site].first_path, plan.sites[site].paths);
+            let first_path = plan.sites[site].first_path;
             let count = layout.as_ref().map(|layout| match layout.homes[site] {
                 Home::Array(first_word) => Marker::Count {
                     word: number_plus(first_word.wrapping_sub(first_path)),
                     amount: builder.word(1),
                 },
-                Home::Table(table) => Marker::Hash {
-                    table,
-                    is_narrow: first_path + paths < 1 << 32,
-                    key: number_plus(1),
-                },
+                Home::Table(table) => Marker::Hash { table, key: number_plus(1) },
             });
             let event = (mode != Mode::Count)
                 .then(|| Marker::Path { function: index, number: number_plus(0) });

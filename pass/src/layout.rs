@@ -11,7 +11,7 @@ const WORDS_PER_FUNCTION: u64 = 256;
 const WORDS_PER_BLOCK: u64 = 8;
 
 /// The most paths that an edge may bring to be counted on it rather than further on.
-pub const EARLY_COUNT_LIMIT: u64 = 64;
+pub const EARLY_COUNT_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Home {

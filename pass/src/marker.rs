@@ -19,8 +19,8 @@ const ONLY_INACCESSIBLE_MEMORY: u64 = 0b11 << 2;
 pub enum Marker {
     /// Adds to a word of the slab.
     Count { word: Value, amount: Value },
-    /// Adds one to a key's count. A narrow key is below 2^32.
-    Hash { table: CounterTable, is_narrow: bool, key: Value },
+    /// Adds one to a key's count.
+    Hash { table: CounterTable, key: Value },
     /// The module's function with this index has been entered. Not in `mode=count`.
     Entry { function: Value },
     /// One of its paths has ended. Not in `mode=count`.
@@ -32,8 +32,8 @@ impl Marker {
         let (name, arguments) = match self {
             Self::Count { word, amount } => ("count".into(), vec![word, amount]),
             // The optimiser may merge calls of one function, so what must stay constant is named.
-            Self::Hash { table, is_narrow, key } => {
-                (format!("hash.{}.{}.{is_narrow}", table.first_word, table.bits), vec![key])
+            Self::Hash { table, key } => {
+                (format!("hash.{}.{}", table.first_word, table.bits), vec![key])
             }
             Self::Entry { function } => ("entry".into(), vec![function]),
             Self::Path { function, number } => ("path".into(), vec![function, number]),
@@ -49,12 +49,11 @@ impl Marker {
         let argument = |index| instruction.operand(index);
         Some(match str::from_utf8(name).ok()?.split('.').collect::<Vec<_>>()[..] {
             ["count"] => Self::Count { word: argument(0), amount: argument(1) },
-            ["hash", first_word, bits, is_narrow] => Self::Hash {
+            ["hash", first_word, bits] => Self::Hash {
                 table: CounterTable {
                     first_word: first_word.parse().ok()?,
                     bits: bits.parse().ok()?,
                 },
-                is_narrow: is_narrow.parse().ok()?,
                 key: argument(0),
             },
             ["entry"] => Self::Entry { function: argument(0) },

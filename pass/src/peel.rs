@@ -4,9 +4,11 @@
 //! later turns'. With that turn out of the way, the loop needs no register from outside: a loop
 //! with one path counts a constant, and a loop in a huge function counts in a small array.
 
+use pathprof_paths::Cfg;
+
 use crate::effects::{makes_no_code, returns_twice};
 use crate::graph::{Graph, has_unsplittable_edges};
-use crate::llvm::{Analyses, Block, Loop};
+use crate::llvm::{Analyses, Block, Loop, Value};
 use crate::path_ends::Ending;
 
 /// Beyond this, the saving is too small a share of a turn to be worth the copy.
@@ -15,9 +17,13 @@ const MOST_INSTRUCTIONS: usize = 120;
 pub fn peel_loops(graph: &mut Graph, analyses: &Analyses) {
     let loops = analyses.loops().into_iter().filter(|&each| is_worthwhile(each, graph));
     for body in loops.map(Loop::blocks).collect::<Vec<_>>() {
-        let ids: Vec<_> = body.iter().map(|&block| graph.blocks.id(block)).collect();
-        graph.cfg.peel(&ids);
-        for copy in Block::peel(&body) {
+        let mut entries: Vec<_> =
+            body[0].predecessors().filter(|from| !body.contains(from)).collect();
+        entries.sort_by_key(|&from| graph.blocks.id(from));
+        entries.dedup();
+        let ids = |blocks: &[Block]| Vec::from_iter(blocks.iter().map(|&at| graph.blocks.id(at)));
+        graph.cfg.duplicate(&ids(&body), &ids(&entries));
+        for copy in Block::duplicate(&body, &entries) {
             graph.blocks.push(copy, Ending { exit: None, bottom: copy.terminator() });
         }
     }
@@ -33,7 +39,7 @@ fn is_worthwhile(candidate: Loop, graph: &Graph) -> bool {
             && !block.has_address_taken()
             && !has_unsplittable_edges(block.terminator())
     };
-    let can_be_copied = |at: crate::llvm::Value| {
+    let can_be_copied = |at: Value| {
         at.can_be_merged()
             && !returns_twice(at)
             && !at.call_has("noduplicate")
@@ -42,6 +48,7 @@ fn is_worthwhile(candidate: Loop, graph: &Graph) -> bool {
             && !at.is_inline_assembly()
     };
     candidate.instructions().filter(|&at| !makes_no_code(at)).count() <= MOST_INSTRUCTIONS
+        && body.len() <= Cfg::LARGEST_COPY
         && body.iter().all(is_plain)
         && !body[0].is_landing_pad()
         && !body[0].predecessors().any(|from| has_unsplittable_edges(from.terminator()))

@@ -1,6 +1,6 @@
 //! A function's control-flow graph, with the facts that decide where paths start and end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
@@ -56,9 +56,14 @@ pub struct Edge {
 #[derive(Clone, Debug, Default)]
 pub struct Cfg {
     pub(crate) graph: DiGraph<Block, Edge>,
+    /// Blocks that have a copy. A cut into both would give one path two numbers.
+    pub(crate) copied: BTreeSet<BlockId>,
 }
 
 impl Cfg {
+    /// The most blocks that a loop may have to be copied. It then has too few paths to need a cut.
+    pub const LARGEST_COPY: usize = 32;
+
     pub fn add_block(&mut self, block: Block) -> BlockId {
         self.graph.add_node(block)
     }
@@ -119,15 +124,17 @@ impl Cfg {
         }
     }
 
-    /// Gives the first turn of a natural loop its own copy of `body`, whose first block is the
-    /// header, and returns the copies in the same order.
+    /// Copies a natural loop, header first, to run the first turn after the edges from `sources`.
+    /// Returns the copies in the same order.
     ///
-    /// The function keeps the same paths. But only paths that start at the header now run through
+    /// The function keeps the same paths. But only those that start at the header now run through
     /// the loop itself, so their numbers are few and dense however the loop was reached.
-    pub fn peel(&mut self, body: &[BlockId]) -> Vec<BlockId> {
+    pub fn duplicate(&mut self, body: &[BlockId], sources: &[BlockId]) -> Vec<BlockId> {
+        assert!(body.len() <= Self::LARGEST_COPY);
+        self.copied.extend(body);
         let header = body[0];
         let mut entries = self.edges(header, Direction::Incoming);
-        entries.retain(|entry| !body.contains(&entry.1));
+        entries.retain(|entry| sources.contains(&entry.1));
         let entered: f64 = entries.iter().map(|entry| self.graph[entry.0].weight).sum();
         let share = (entered / self.graph[header].weight).clamp(0.0, 1.0);
         let take_share = |weight: &mut f64| {

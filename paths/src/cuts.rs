@@ -52,7 +52,7 @@ fn best_cut(cfg: &Cfg, dag: &Dag, prefixes: &[f64], total: f64) -> Option<Vec<Ed
         let is_useful = bits_removed > 0.05 && balance >= 2.0;
         is_useful.then(|| bits_removed.min(excess_bits) * balance.min(excess_bits) / (runs + 1e-9))
     };
-    let candidates = dag.order.iter().flat_map(|&to| {
+    let candidates = dag.order.iter().filter(|to| !cfg.copied.contains(to)).flat_map(|&to| {
         let edges = &dag[to].predecessors[..];
         edges.chunks(1).chain([edges]).filter_map(move |edges| Some((worth(edges, to)?, edges)))
     });

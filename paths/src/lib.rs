@@ -11,6 +11,7 @@ mod dag;
 mod numbering;
 mod plan;
 mod spanning_tree;
+mod values;
 
 pub use cfg::{Block, BlockId, Cfg, Edge, Role};
 pub use numbering::{End, EndKind, Input, InvalidNumbering, Node, Numbering, Path, StartKind};

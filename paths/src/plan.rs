@@ -1,6 +1,7 @@
 //! Decides where to update the path register and where to count.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::EdgeIndex;
@@ -8,7 +9,8 @@ use petgraph::graph::EdgeIndex;
 use crate::cuts::cut_to_fit;
 use crate::dag::{Dag, WayOut};
 use crate::spanning_tree::{ValuedEdge, biases};
-use crate::{BlockId, Cfg, Edge, End, Input, Node, Numbering, Role, StartKind};
+use crate::values::Values;
+use crate::{BlockId, Cfg, Edge, Numbering, Role, StartKind};
 
 /// Arithmetic on the register wraps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,59 +106,6 @@ fn early_edges(cfg: &Cfg, dag: &Dag, prefixes: &[u64], limit: u64) -> Vec<bool> 
     is_early
 }
 
-/// The numbering, and the value that it gives each edge, start and end.
-struct Values {
-    numbering: Numbering,
-    /// A forward edge's value, or the first path number that ends with a back edge or cut.
-    of_edge: Vec<u64>,
-    /// The first path number that ends with each block's exit.
-    of_exit: Vec<u64>,
-    /// For each block, how many of its prefixes have not been counted early. They come first.
-    uncounted: Vec<u64>,
-}
-
-impl Values {
-    fn new(cfg: &Cfg, dag: &Dag, prefixes: &[u64], is_early: &[bool]) -> Self {
-        let mut of_edge = vec![0; cfg.graph.edge_count()];
-        let mut of_exit = vec![0; prefixes.len()];
-        let mut uncounted = vec![0; prefixes.len()];
-        let mut node_of = vec![0; prefixes.len()];
-        let (mut nodes, mut ends, mut next_path) = (Vec::new(), Vec::new(), 0);
-        for (node, &block) in (0..).zip(&dag.order) {
-            node_of[block.index()] = node;
-            let mut inputs: Vec<_> = dag[block].starts.iter().copied().map(Input::Start).collect();
-            let mut value = inputs.len() as u64;
-            uncounted[block.index()] = value;
-            // Small inputs go first so that values stay small wherever they can.
-            let mut predecessors = dag[block].predecessors.clone();
-            predecessors.sort_by_key(|edge| (is_early[edge.0.index()], prefixes[edge.1.index()]));
-            for (edge, from) in predecessors {
-                inputs.push(Input::Node(node_of[from.index()]));
-                of_edge[edge.index()] = value;
-                value += prefixes[from.index()];
-                if !is_early[edge.index()] {
-                    uncounted[block.index()] = value;
-                }
-            }
-            nodes.push(Node { block: cfg.block(block).label, inputs });
-            for way in &dag[block].ways_out {
-                let (first_path, kind, next_block) = match *way {
-                    WayOut::Forward(..) => continue,
-                    WayOut::Exit(kind) => (&mut of_exit[block.index()], kind, None),
-                    WayOut::Break(edge, to, kind) => {
-                        (&mut of_edge[edge.index()], kind, Some(cfg.block(to).label))
-                    }
-                };
-                *first_path = next_path;
-                next_path += value;
-                ends.push(End { node, kind, next_block });
-            }
-        }
-        let numbering = Numbering::new(nodes, ends).expect("the graph was cut to fit");
-        Self { numbering, of_edge, of_exit, uncounted }
-    }
-}
-
 struct Planner {
     cfg: Cfg,
     dag: Dag,
@@ -167,8 +116,13 @@ struct Planner {
 }
 
 impl Planner {
+    fn uncounted(&self, block: BlockId) -> &Range<u64> {
+        &self.values.uncounted[block.index()]
+    }
+
     fn has_register(&self, block: BlockId) -> bool {
-        self.values.uncounted[block.index()] > 1 && !self.cfg.block(block).is_dead_end
+        let uncounted = self.uncounted(block);
+        uncounted.end - uncounted.start > 1 && !self.cfg.block(block).is_dead_end
     }
 
     /// The forward edges along which the register is carried.
@@ -201,7 +155,7 @@ impl Planner {
 
     fn start_value(&self, block: BlockId, kind: StartKind) -> u64 {
         let position = self.dag[block].starts.iter().position(|&start| start == kind);
-        (position.expect("the block has this start") as u64)
+        (self.uncounted(block).start + position.expect("the block has this start") as u64)
             .wrapping_sub(self.biases[block.index()])
     }
 
@@ -228,7 +182,7 @@ impl Planner {
         if self.has_register(block) {
             Number::RegisterPlus(value.wrapping_add(self.biases[block.index()]))
         } else {
-            Number::Known(value)
+            Number::Known(value.wrapping_add(self.uncounted(block).start))
         }
     }
 
@@ -263,9 +217,10 @@ impl Planner {
                     WayOut::Forward(..) => continue,
                 };
                 first_paths[block.index()] = first_path;
-                let paths = self.values.uncounted[block.index()];
-                if paths > 0 {
+                let Range { start, end } = *self.uncounted(block);
+                if start < end {
                     let number = self.number(block, first_path);
+                    let (first_path, paths) = (first_path + start, end - start);
                     let is_bypassed = self.bypasses(block).next().is_some();
                     let place = if is_bypassed { Place::Arrival(block) } else { place };
                     sites.push(Site { place, number, first_path, paths, weight });

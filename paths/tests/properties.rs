@@ -204,10 +204,26 @@ fn peeling_keeps_the_paths_and_makes_the_loop_dense() {
     graph.extend([vec![14], vec![12, 15], vec![]]);
     let mut cfg = to_cfg(&graph, |_, _| 1.0, 0);
     let before = BTreeSet::from_iter(all_paths(&Plan::new(cfg.clone(), 0).numbering));
-    cfg.peel(&[12, 13, 14].map(BlockId::new));
+    cfg.duplicate(&[12, 13, 14].map(BlockId::new), &[10, 11].map(BlockId::new));
     let plan = Plan::new(cfg, 0);
     assert_eq!(plan.numbering.possible_paths(), before.len() as u64);
     assert_eq!(BTreeSet::from_iter(all_paths(&plan.numbering)), before);
     let back_edge = Place::Edge(BlockId::new(14), BlockId::new(12));
     assert_eq!(plan.sites.iter().find(|site| site.place == back_edge).unwrap().paths, 2);
+}
+
+#[test]
+fn a_cut_never_starts_a_path_in_both_copies_of_a_block() {
+    // The loop's own edges are the coldest, and lie in the middle of far too many paths.
+    let mut graph = ifs(70);
+    graph[74].push(68);
+    let body = [68, 69, 70, 71, 72, 73, 74];
+    let mut cfg = to_cfg(&graph, |from, _| if (68..74).contains(&from) { 0.01 } else { 1.0 }, 0);
+    cfg.duplicate(&body.map(BlockId::new), &[66, 67].map(BlockId::new));
+    let plan = Plan::new(cfg, 0);
+    let nodes = plan.numbering.nodes().iter();
+    let cut = nodes.filter(|node| node.inputs.contains(&Input::Start(StartKind::Cut)));
+    let cut: Vec<_> = cut.map(|node| node.block).collect();
+    assert!(!cut.is_empty());
+    assert_eq!(BTreeSet::from_iter(&cut).len(), cut.len(), "{cut:?}");
 }

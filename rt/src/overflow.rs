@@ -114,7 +114,7 @@ impl Overflow {
 
     /// The key's slot, unless it has none and the table is half full.
     fn slot_for(self, key: u64) -> Option<&'static Slot> {
-        let home = (key.wrapping_mul(MULTIPLIER) >> 32) as usize;
+        let home = ((key ^ key >> 32).wrapping_mul(MULTIPLIER) >> 32) as usize;
         for step in 0..self.slots.len() {
             let slot = &self.slots[(home + step) & (self.slots.len() - 1)];
             let is_half_full = 2 * self.record.used.load(Relaxed) >= self.record.slots;

@@ -80,10 +80,12 @@ impl Block {
         llvm!(shim::pathprof_remove_if_empty(self));
     }
 
-    /// Copies a loop, header first, to run its first turn. Returns the copies in the same order.
-    pub fn peel(body: &[Self]) -> Vec<Self> {
-        let mut copies = body.to_vec();
-        llvm!(shim::pathprof_peel(body.as_ptr(), body.len(), copies.as_mut_ptr()));
+    /// Copies a region that is entered only at its first block, for the edges from `entries`.
+    /// Returns the copies in the same order.
+    pub fn duplicate(region: &[Self], entries: &[Self]) -> Vec<Self> {
+        let mut copies = region.to_vec();
+        let (from, into) = (entries.as_ptr(), copies.as_mut_ptr());
+        llvm!(shim::pathprof_duplicate(region.as_ptr(), region.len(), from, entries.len(), into));
         copies
     }
 }

@@ -107,6 +107,12 @@ impl Builder {
         built(self.inner.build_int_unsigned_div(int(a), int(b), ""))
     }
 
+    pub fn freeze(&self, value: Value) -> Value {
+        let is_constant = value.as_integer().is_some();
+        let frozen = || llvm!(LLVMBuildFreeze(self.inner.as_mut_ptr(), value.0, c"".as_ptr()));
+        if is_constant { value } else { Value(frozen()) }
+    }
+
     /// An integer as it is, or a pointer's address.
     pub fn as_integer(&self, value: Value) -> Value {
         let address = || self.inner.build_ptr_to_int(pointer(value), self.context.i64_type(), "");

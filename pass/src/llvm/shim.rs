@@ -54,7 +54,13 @@ unsafe extern "C" {
     pub fn pathprof_split_edge(from: Block, to: Block) -> Block;
     pub fn pathprof_split_landing_pad(pad: Block);
     pub fn pathprof_bypass(head: Block, predecessors: *const Block, count: usize);
-    pub fn pathprof_peel(body: *const Block, count: usize, copies: *mut Block);
+    pub fn pathprof_duplicate(
+        region: *const Block,
+        count: usize,
+        entries: *const Block,
+        entry_count: usize,
+        copies: *mut Block,
+    );
     pub fn pathprof_insert_rare_branch(
         condition: LLVMValueRef,
         before: LLVMValueRef,

@@ -6,7 +6,7 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMTailCallKind, LLVMTypeKind};
 
-use super::{Block, Module, Opcode, shim, slice};
+use super::{Block, Module, Opcode, Predicate, shim, slice};
 
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -147,6 +147,11 @@ impl Value {
         let is_local_phi = self.is(Opcode::LLVMPHI) && self.block() == block;
         let taken = is_local_phi.then(|| self.incoming().find(|each| each.1 == from)).flatten();
         taken.map_or(self, |each| each.0)
+    }
+
+    /// What an `icmp` tests.
+    pub fn predicate(self) -> Predicate {
+        llvm!(LLVMGetICmpPredicate(self.0))
     }
 
     /// Whether an `add` is free of unsigned overflow, and of signed.

@@ -6,8 +6,8 @@ use pathprof_format::map::CounterTable;
 use crate::arch::{add_to_counter, call_runtime};
 use crate::llvm::{Builder, Predicate, Type, Value};
 
-/// 2^64 over the golden ratio, which spreads the arithmetic progressions that path numbers form.
-const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+/// 2^32 over the golden ratio, which spreads the arithmetic progressions that path numbers form.
+const MULTIPLIER: u64 = 0x9e37_79b9;
 
 pub fn in_array(marker: Value, slab: Value, word: Value, amount: Value) {
     let builder = Builder::before(marker);
@@ -15,13 +15,13 @@ pub fn in_array(marker: Value, slab: Value, word: Value, amount: Value) {
 }
 
 /// Tries the key's first slot inline, and leaves the rest to the runtime.
-pub fn in_table(marker: Value, slab: Value, table: CounterTable, is_narrow: bool, key: Value) {
+pub fn in_table(marker: Value, slab: Value, table: CounterTable, key: Value) {
     let builder = Builder::before(marker);
-    // A 32-bit multiplier fits in the instruction.
-    let (kind, width) = if is_narrow { (Type::Half, 32) } else { (Type::Word, 64) };
-    let constant = |value| builder.module.integer(kind, value);
-    let mixed = builder.multiply(builder.resize(key, kind), constant(MULTIPLIER >> (64 - width)));
-    let slot = builder.shift_right(mixed, constant(width - u64::from(table.bits)));
+    // Hashing only the low half saves two instructions. Keys that it cannot tell apart are rare,
+    // and merely take the slower way.
+    let half = |value| builder.module.integer(Type::Half, value);
+    let mixed = builder.multiply(builder.resize(key, Type::Half), half(MULTIPLIER));
+    let slot = builder.shift_right(mixed, half(32 - u64::from(table.bits)));
     let slot = builder.resize(slot, Type::Word);
     // Computed anew in each block, so that it folds into the instruction that uses it.
     let word_at = |builder: &Builder, first: u64| {

@@ -2,6 +2,7 @@
 
 mod access;
 mod count;
+mod rotate;
 pub mod sample;
 pub mod trace;
 
@@ -72,7 +73,13 @@ fn lower_function(
     let mut preheaders = HashMap::new();
     if is_optimized {
         let analyses = Analyses::with_simple_loops(function);
-        let latches = promote::run(&analyses, false);
+        let mut latches = promote::run(&analyses, false);
+        let others = analyses
+            .loops()
+            .into_iter()
+            .filter(|each| each.latch().is_some_and(|at| !latches.contains(&at)));
+        let rotated: Vec<_> = others.filter_map(rotate::count_at_header).collect();
+        latches.extend(rotated);
         preheaders = call_free_preheaders(&analyses);
         // Left in place, an empty latch would cost a jump on every turn.
         latches.into_iter().for_each(Block::remove_if_empty);
@@ -99,9 +106,7 @@ fn lower_function(
         };
         match Marker::of(call).expect("it was a marker a moment ago") {
             Marker::Count { word, amount } => count::in_array(call, slab(), word, amount),
-            Marker::Hash { table, is_narrow, key } => {
-                count::in_table(call, slab(), table, is_narrow, key);
-            }
+            Marker::Hash { table, key } => count::in_table(call, slab(), table, key),
             Marker::Entry { .. } | Marker::Path { .. } => {}
         }
         call.erase();

@@ -148,8 +148,11 @@ global_asm!(
         lea rax, [rsi + {first_pair}]
         cmp rax, [rip + {mapped_bytes}]
         jae 4f
-        movabs rcx, {multiplier}
-        imul rcx, rdx
+        mov rcx, rdx
+        shr rcx, 32
+        xor rcx, rdx
+        movabs rax, {multiplier}
+        imul rcx, rax
         shr rcx, 32
     2:
         mov rax, [rip + {mapping}]
