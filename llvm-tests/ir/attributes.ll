@@ -1,6 +1,6 @@
 ; Promises that counting makes false are dropped, and functions that opt out are left alone.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
-; RUN: %opt -load-pass-plugin %plugin -passes=insert-path-profiling,pathprof -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes=insert-path-profiling,pathprof -S %s | FileCheck %s
 
 ; CHECK-LABEL: define i32 @pure
 ; CHECK-COUNT-1: incq

@@ -1,5 +1,5 @@
 ; A loop with several paths counts each turn at the top of the next, so its back edge stays one branch.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
 
 declare i1 @test()
 declare void @work()

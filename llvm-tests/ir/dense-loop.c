@@ -1,5 +1,5 @@
 // A loop in a function with 2^40 paths counts in an array. Only its first turn and the return hash.
-// RUN: %cc -O2 -fno-discard-value-names -fpass-plugin=%plugin -S -emit-llvm %s -o - | FileCheck %s
+// RUN: %cc -O2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s
 
 void work(int);
 int more(void);

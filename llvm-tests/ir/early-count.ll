@@ -1,5 +1,5 @@
 ; A path that is decided is counted on the way into the return block, with no register at all.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
 
 declare void @work()
 

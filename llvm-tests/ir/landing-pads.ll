@@ -1,5 +1,5 @@
 ; Invokes that share a landing pad get one each, so that a call that returns pays nothing for it.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
 
 declare void @may_throw()
 declare i32 @personality(...)

@@ -1,6 +1,6 @@
 // A small function gains four instructions and no frame. The add is one instruction at every -O.
-// RUN: %cc -O2 -fpass-plugin=%plugin -S %s -o - | grep -v '#\|\.cfi' | FileCheck %s
-// RUN: %cc -O0 -fpass-plugin=%plugin -S %s -o - | FileCheck %s --check-prefix=O0
+// RUN: %cc -O2 -S %s -o - | grep -v '#\|\.cfi' | FileCheck %s
+// RUN: %cc -O0 -S %s -o - | FileCheck %s --check-prefix=O0
 
 // CHECK: cmpb $0, %fs:__pathprof_attachment@TPOFF+8
 // CHECK-NEXT: je

@@ -1,6 +1,6 @@
 ; Code that may end up in a library shares one thread-local word, unless it is promised otherwise.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s --implicit-check-not=__pathprof_attachment
-; RUN: %opt -load-pass-plugin %plugin -passes='pathprof<link=executable>' -S %s | FileCheck %s --check-prefix=PROMISED
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s --implicit-check-not=__pathprof_attachment
+; RUN: %opt -passes='pathprof<link=executable>' -S %s | FileCheck %s --check-prefix=PROMISED
 
 ; CHECK-NOT: thread_local
 ; CHECK-LABEL: define void @f

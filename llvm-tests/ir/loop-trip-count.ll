@@ -1,5 +1,5 @@
 ; A call-free loop with one path holds no counting code: its turns are added once, on leaving.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
 
 declare void @work()
 

@@ -1,10 +1,10 @@
 // The pass's options, and its errors.
-// RUN: %cc -O0 -g -S -emit-llvm %s -o %t.ll
-// RUN: pass() { %opt -load-pass-plugin %plugin -passes="pathprof<$1>" -S %t.ll; }; \
+// RUN: clang -O0 -g -S -emit-llvm %s -o %t.ll
+// RUN: pass() { %opt -passes="pathprof<$1>" -S %t.ll; }; \
 // RUN:   pass 'include=src:ir/*.c;exclude=fun:left_*;save-ir=%t.ir' | FileCheck %s; \
 // RUN:   cat %t.ir/options.c.*.ll | FileCheck %s --check-prefix=SAVED --implicit-check-not=pathprof_; \
 // RUN:   if pass colour=red 2> %t.err; then exit 1; fi; FileCheck %s --check-prefix=UNKNOWN < %t.err
-// RUN: not %cc --target=aarch64-linux-gnu -fpass-plugin=%plugin -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=TARGET
+// RUN: not %cc --target=aarch64-linux-gnu -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=TARGET
 
 // CHECK-LABEL: define {{.*}} @kept
 // CHECK: incq

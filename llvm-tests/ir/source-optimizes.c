@@ -1,5 +1,5 @@
 // With at=source the optimiser still inlines, vectorises and turns recursion into a loop.
-// RUN: PATHPROF_OPTIONS=at=source %cc -O2 -fpass-plugin=%plugin -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=@pathprof.
+// RUN: PATHPROF_OPTIONS=at=source %cc -O2 -S -emit-llvm %s -o - | FileCheck %s --implicit-check-not=@pathprof.
 
 static int twice(int x) { return 2 * x; }
 

@@ -1,5 +1,5 @@
 ; The register is in SSA form, and only the cold side of a branch adds to it.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
 
 declare void @work()
 

@@ -1,6 +1,6 @@
 ; The count comes before a tail call, also where the return block is shared.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
-; RUN: %opt -load-pass-plugin %plugin -passes='pathprof<at=source>,verify' -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes='pathprof<at=source>,verify' -S %s | FileCheck %s
 
 declare i32 @next(i32)
 

@@ -1,5 +1,5 @@
 ; Only a function that can be entered from outside checks for a new thread.
-; RUN: %opt -load-pass-plugin %plugin -passes=pathprof,verify -S %s | FileCheck %s
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
 
 @pointer = global ptr @escapes
 
