@@ -56,7 +56,8 @@ pub fn digest(blocks: &[map::Block], tables: &Tables) -> u64 {
 }
 
 fn locations(code: &[Value], tables: &mut Tables) -> Vec<LocationId> {
-    let located: Vec<_> = code.iter().filter_map(|&at| Some((is_intrinsic(at), at.location()?))).collect();
+    let located: Vec<_> =
+        code.iter().filter_map(|&at| Some((is_intrinsic(at), at.location()?))).collect();
     // LLVM gives intrinsics no discriminator, so one would pass for another block of its line.
     let line = |at: DebugLocation| (at.line(), at.inlined_at());
     let discriminated =

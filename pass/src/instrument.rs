@@ -13,7 +13,7 @@ use crate::apply::apply;
 use crate::arch::{self, Target};
 use crate::describe::{self, describe_blocks};
 use crate::graph::Graph;
-use crate::layout::{EARLY_COUNT_LIMIT, Home, lay_out};
+use crate::layout::{EARLY_COUNT_LIMIT, Home, Slab, lay_out};
 use crate::llvm::{Analyses, Builder, Module, Storage, Value};
 use crate::marker::{self, Marker};
 use crate::select::Selection;
@@ -39,12 +39,12 @@ pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool
         is_optimized,
         origin: hash(full_path(&directory, module.source_name()).as_os_str().as_encoded_bytes()),
         tables: Tables::new(module.probe_checksums()),
-        slab_words: 0,
+        slab: Slab::for_module(selection.chosen.iter().map(|each| each.blocks().count()).sum()),
     };
     let chosen = (0..).zip(selection.chosen);
     let functions =
         chosen.map(|(index, function)| instrumenter.function(function, index)).collect();
-    let Instrumenter { mut tables, slab_words, .. } = instrumenter;
+    let Instrumenter { mut tables, slab, .. } = instrumenter;
     let skipped = (selection.skipped.iter())
         .map(|&(function, why)| Skipped {
             symbol: tables.name(function.name()),
@@ -63,7 +63,7 @@ pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool
         locations: tables.locations.items,
         functions,
         skipped,
-        slab_words,
+        slab_words: slab.words,
     };
     embed(module, &map);
     Ok(true)
@@ -109,7 +109,7 @@ struct Instrumenter<'a> {
     /// Tells this module's own functions from others of the same name and shape.
     origin: u64,
     tables: Tables,
-    slab_words: u64,
+    slab: Slab,
 }
 
 impl Instrumenter<'_> {
@@ -128,7 +128,7 @@ impl Instrumenter<'_> {
         let may_count_early = may_grow && mode != Mode::Sample;
         let plan = Plan::new(graph.cfg, if may_count_early { EARLY_COUNT_LIMIT } else { 0 });
         let layout =
-            (mode != Mode::Trace).then(|| lay_out(&plan.sites, blocks.len(), &mut self.slab_words));
+            (mode != Mode::Trace).then(|| lay_out(&plan.sites, blocks.len(), &mut self.slab));
 
         let index = function.module().word(index);
         apply(&plan, &graph.blocks, &mut |builder, site, number_plus| {

@@ -1,14 +1,18 @@
 //! Gives each place that counts a part of the module's slab.
 
+use std::ops::RangeInclusive;
+
 use pathprof_abi::table;
 use pathprof_format::map::{CounterArray, CounterTable, Counters};
 use pathprof_paths::Site;
 
 /// A site with this few paths always has an array, which keeps the slab linear in the code's size.
 const ALWAYS_AN_ARRAY: u64 = 16;
-/// Further array words for each function, and for each of its blocks.
-const WORDS_PER_FUNCTION: u64 = 256;
-const WORDS_PER_BLOCK: u64 = 8;
+/// Larger arrays share about this many words in a module, so that a thread's memory stays small.
+const WORDS_PER_MODULE: usize = 1 << 17;
+const WORDS_PER_BLOCK: RangeInclusive<usize> = 2..=16;
+/// A function has the budget of this many blocks more than it has.
+const BLOCKS_PER_FUNCTION: usize = 32;
 
 /// The most paths that an edge may bring to be counted on it rather than further on.
 pub const EARLY_COUNT_LIMIT: u64 = 1 << 20;
@@ -26,9 +30,24 @@ pub struct Layout {
     pub counters: Counters,
 }
 
-/// Lays out one function from `slab_words` on, and advances that.
-pub fn lay_out(sites: &[Site], blocks: usize, slab_words: &mut u64) -> Layout {
-    let has_array = choose_arrays(sites, WORDS_PER_FUNCTION + WORDS_PER_BLOCK * blocks as u64);
+/// A module's slab, as far as it has been laid out.
+pub struct Slab {
+    pub words: u64,
+    words_per_block: usize,
+}
+
+impl Slab {
+    pub fn for_module(blocks: usize) -> Self {
+        let (least, most) = WORDS_PER_BLOCK.into_inner();
+        Self { words: 0, words_per_block: (WORDS_PER_MODULE / blocks.max(1)).clamp(least, most) }
+    }
+}
+
+/// Adds one function to the slab.
+pub fn lay_out(sites: &[Site], blocks: usize, slab: &mut Slab) -> Layout {
+    let budget = slab.words_per_block * (blocks + BLOCKS_PER_FUNCTION);
+    let has_array = choose_arrays(sites, budget as u64);
+    let slab_words = &mut slab.words;
     let mut take = |words| std::mem::replace(slab_words, *slab_words + words);
     let mut counters = Counters::default();
     let mut homes = vec![Home::Array(0); sites.len()];
@@ -51,7 +70,7 @@ pub fn lay_out(sites: &[Site], blocks: usize, slab_words: &mut u64) -> Layout {
             Home::Array(first_word)
         } else {
             Home::Table(*counters.table.get_or_insert_with(|| {
-                let bits = table_bits(blocks);
+                let bits = table_bits(budget);
                 CounterTable { first_word: take(table::words(bits)), bits }
             }))
         };
@@ -73,7 +92,7 @@ fn choose_arrays(sites: &[Site], mut budget: u64) -> Vec<bool> {
     has_array
 }
 
-/// Few functions run more different paths than they have blocks.
-fn table_bits(blocks: usize) -> u8 {
-    (blocks.next_power_of_two().ilog2() as u8).clamp(6, 11)
+/// A table takes about half as many words again as the arrays.
+fn table_bits(budget: usize) -> u8 {
+    ((budget / 8).next_power_of_two().ilog2() as u8).min(11)
 }

@@ -1,6 +1,7 @@
 //! The second stage: turns markers into code.
 
 mod access;
+mod anchors;
 mod count;
 mod rotate;
 pub mod sample;
@@ -12,10 +13,9 @@ use pathprof_options::Link;
 
 use self::access::Access;
 use self::sample::Sampler;
-use crate::effects::{self, may_leave};
 use crate::llvm::{Analyses, Block, Builder, Module, Value};
 use crate::marker::{self, Marker};
-use crate::{promote, tail_calls};
+use crate::{effects, promote, tail_calls};
 
 /// Returns whether the module had markers.
 pub fn run(module: Module, link: Link, is_o0: bool) -> bool {
@@ -80,14 +80,14 @@ fn lower_function(
             .filter(|each| each.latch().is_some_and(|at| !latches.contains(&at)));
         let rotated: Vec<_> = others.filter_map(rotate::count_at_header).collect();
         latches.extend(rotated);
-        preheaders = call_free_preheaders(&analyses);
+        preheaders = anchors::call_free_preheaders(&analyses);
         // Left in place, an empty latch would cost a jump on every turn.
         latches.into_iter().for_each(Block::remove_if_empty);
     }
     if let Some(sampler) = sampler {
         sampler.lower(function, &preheaders);
     }
-    let markers: Vec<_> = function.instructions().filter(|&at| marker::is_marker(at)).collect();
+    let anchored = anchors::anchors(function, &preheaders);
     let start = Builder::at_start(function);
     let attachment =
         (!changes_thread && counts(function)).then(|| access.attachment(start, needs_check));
@@ -96,33 +96,20 @@ fn lower_function(
             attachment.unwrap_or_else(|| access.attachment(Builder::before(instruction), true));
         access.slab(&Builder::before(instruction), found)
     };
-    let mut loop_slabs = HashMap::new();
+    let mut slabs = HashMap::new();
+    for &(_, anchor) in &anchored {
+        slabs.entry(anchor).or_insert_with(|| slab_before(anchor));
+    }
     // Last first, so that splitting a block never moves the same instructions twice.
-    for call in markers.into_iter().rev() {
-        // The address is loaded afresh after any call, because `fork` gives the child another.
-        let mut slab = || match preheaders.get(&call) {
-            Some(&jump) => *loop_slabs.entry(jump).or_insert_with(|| slab_before(jump)),
-            None => slab_before(call),
-        };
-        match Marker::of(call).expect("it was a marker a moment ago") {
-            Marker::Count { word, amount } => count::in_array(call, slab(), word, amount),
-            Marker::Hash { table, key } => count::in_table(call, slab(), table, key),
-            Marker::Entry { .. } | Marker::Path { .. } => {}
+    for (call, anchor) in anchored.into_iter().rev() {
+        match Marker::of(call) {
+            Some(Marker::Count { word, amount }) => {
+                count::in_array(call, slabs[&anchor], word, amount)
+            }
+            Some(Marker::Hash { table, key }) => count::in_table(call, slabs[&anchor], table, key),
+            _ => unreachable!("only markers that count are anchored"),
         }
         call.erase();
     }
     effects::admit_side_effects(function);
-}
-
-/// For each marker in a loop without calls, the end of the outermost such loop's preheader.
-fn call_free_preheaders(analyses: &Analyses) -> HashMap<Value, Value> {
-    let mut preheaders = HashMap::new();
-    for each in analyses.loops().into_iter().filter(|each| !each.instructions().any(may_leave)) {
-        if let Some(preheader) = each.preheader() {
-            for call in each.instructions().filter(|&at| marker::is_marker(at)) {
-                preheaders.entry(call).or_insert(preheader.terminator());
-            }
-        }
-    }
-    preheaders
 }

@@ -79,6 +79,7 @@ impl Sampler {
                 None => find_bell(call),
             };
             arch::check_bell(&builder, bell, position, self.thunk, index, split_sum(number));
+            call.erase();
         }
     }
 }
