@@ -9,9 +9,16 @@ use llvm_tests::{Run, Sandbox};
 /// Processes that run the whole stress side by side, into one file.
 const COPIES: u32 = 2;
 
+/// Loads the stress as a library, and calls its `main`.
+const HOST: &str = r#"
+    #include <dlfcn.h>
+    int main(int argc, char **argv) {
+      return ((int (*)(int, char **))dlsym(dlopen("./stress", RTLD_NOW), "main"))(argc, argv);
+    }"#;
+
 #[test]
 fn nothing_is_lost_without_kills() {
-    for flags in [&["-O0"][..], &["-O2", "-fPIC"]] {
+    for flags in [&["-O0"][..], &["-O2", "-fPIC"], &["-O2", "-fPIC", "-shared", "-DLARGE_TLS"]] {
         for (path, tally) in stress(flags, 0) {
             assert_eq!((tally.counted, tally.begun), (tally.finished, tally.finished), "{path:?}");
         }
@@ -36,7 +43,12 @@ struct Tally {
 fn stress(flags: &[&str], kills: u32) -> BTreeMap<(String, u64), Tally> {
     let sandbox = Sandbox::new();
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inputs/stress.c");
-    let program = sandbox.build(source, flags, "at=source");
+    let mut program = sandbox.build(source, flags, "at=source");
+    if flags.contains(&"-shared") {
+        sandbox.write("host.c", HOST);
+        sandbox.compiler_for("host.c").args(["host.c", "-o", "host"]).succeeds();
+        program = sandbox.path("host");
+    }
     let run = |seed: u32| {
         sandbox.with_deadline(&program).args([seed.to_string(), kills.to_string()]).succeeds()
     };

@@ -2,7 +2,13 @@
 // many paths that it is hashed.
 #pragma once
 
+#ifdef LARGE_TLS
+// Too much for a library that is loaded late to get static TLS, so the runtime must do without.
+__attribute__((used)) static _Thread_local char ballast[8192];
+static volatile unsigned long sink;
+#else
 static _Thread_local volatile unsigned long sink;
+#endif
 
 #define BIT(n)                                                                                     \
   if (bits >> (n) & 1)                                                                             \

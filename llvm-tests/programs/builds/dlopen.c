@@ -2,7 +2,8 @@
 // that used it end, and the host forks, only after it has gone.
 //
 // EACH: %HOST = -fpass-plugin=$PLUGIN | -DPLAIN
-// RUN: %cc -O2 -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so
+// EACH: %TLS = -DSMALL_TLS | -DLARGE_TLS
+// RUN: %cc -O2 %TLS -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so
 // RUN: clang %HOST -O2 %s %runtime -o program && ./program
 // CALLS: plugin = 9
 // TOTAL: narrow = 9000

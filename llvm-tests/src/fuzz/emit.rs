@@ -91,6 +91,8 @@ impl Body {
             names: 0,
         };
         body.store("i32", "%argument", "%state");
+        body.line("%remainder = urem i32 %argument, 7");
+        body.line("%stride = add i32 %remainder, 1");
         for shape in shapes {
             body.line(&format!("; {shape:?}"));
             body.add(shape);

@@ -26,7 +26,7 @@ impl Counter {
         match self {
             Self::Wrapping { bits, .. } | Self::Bounded { bits, .. } => format!("i{bits}"),
             Self::Pointer { .. } => "ptr".into(),
-            Self::Halving => "i32".into(),
+            Self::Strided | Self::Halving => "i32".into(),
         }
     }
 
@@ -39,7 +39,7 @@ impl Counter {
             Self::Pointer { step } => {
                 ["@data".into(), format!("getelementptr (i8, ptr @data, i64 {step})")]
             }
-            Self::Halving => ["0".into(), "0".into()],
+            Self::Strided | Self::Halving => ["0".into(), "0".into()],
         }
     }
 }
@@ -103,6 +103,7 @@ impl Body {
             Counter::Wrapping { step, .. } => format!("add {ty} {old}, {step}"),
             Counter::Bounded { step, .. } => format!("add nsw {ty} {old}, {step}"),
             Counter::Pointer { step } => format!("getelementptr i8, ptr {old}, i64 {step}"),
+            Counter::Strided => format!("add nuw i32 {old}, %stride"),
             Counter::Halving => format!("lshr i32 {old}, 1"),
         });
         self.store(&ty, &new, &open.counter);
@@ -118,6 +119,7 @@ impl Body {
         let predicate = match open.shape.counter {
             Counter::Bounded { step: 0.., .. } => "slt",
             Counter::Bounded { .. } => "sgt",
+            Counter::Strided => "ult",
             _ => "ne",
         };
         let (counter, end) = (self.load(&ty, &open.counter), self.load(&ty, &open.end));
@@ -176,6 +178,7 @@ impl Body {
                     self.value(&format!("getelementptr i8, ptr @data, i64 {distance}")),
                 ]
             }
+            Counter::Strided => ["0".into(), self.value(&format!("mul i32 {trips}, %stride"))],
             Counter::Halving => [trips.into(), "0".into()],
         }
     }

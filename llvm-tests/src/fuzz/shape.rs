@@ -134,6 +134,8 @@ pub enum Counter {
     Pointer {
         step: i8,
     },
+    /// Steps by an amount that depends on the argument.
+    Strided,
     /// Has no induction variable.
     Halving,
 }
@@ -184,10 +186,14 @@ fn random_body(rng: &mut Rng) -> Vec<Shape> {
             Shape::If(_) => depth += 1,
             Shape::End => depth -= 1,
             // The optimiser deletes an empty loop, and a `try` with no call has no landing pad.
-            Shape::Loop(_) | Shape::Try { .. } => {
+            Shape::Loop(_) if rng.u8(..3) == 0 => body.extend([random_work(rng), Shape::End]),
+            Shape::Loop(_) => {
                 depth += 1;
-                let is_loop = matches!(shape, Shape::Loop(_));
-                body.push(if is_loop { random_work(rng) } else { Shape::CallOut("maybe_raise") });
+                body.push(random_work(rng));
+            }
+            Shape::Try { .. } => {
+                depth += 1;
+                body.push(Shape::CallOut("maybe_raise"));
             }
             Shape::Goto { .. } => body.insert(rng.usize(..=body.len()), Shape::Label),
             _ => {}
@@ -254,13 +260,14 @@ fn random_condition(rng: &mut Rng) -> Condition {
 
 fn random_loop(rng: &mut Rng) -> Loop {
     let step = pick(rng, &[1, 1, 1, 1, -1, -1, 2, 3, 4, -4, 6, 7, -8]);
-    let counter = match rng.u8(..8) {
+    let counter = match rng.u8(..9) {
         0..=2 => {
             let (bits, start) = (pick(rng, &[8, 16, 32, 64]), pick(rng, &[0, 0, 1, -3, 126]));
             Counter::Wrapping { bits, start, step }
         }
         3..=5 => Counter::Bounded { bits: pick(rng, &[16, 32, 32, 64]), step },
         6 => Counter::Pointer { step },
+        7 => Counter::Strided,
         _ => Counter::Halving,
     };
     let constant = Trips::Constant(pick(rng, &[1, 2, 3, 5, 17, 256]));
