@@ -7,10 +7,10 @@ use std::io::{self, Write};
 use pathprof_format::map::{Block, Terminator};
 use pathprof_paths::EndKind;
 
+use super::stacks::readable_name;
 use crate::flow::{self, Flow};
 use crate::model::{Function, Program};
 use crate::route::{Library, Places};
-use crate::short_name::short_name;
 use crate::text::{counted, escape, from_bytes, thousands, truncate};
 
 /// Past this many blocks, those that never ran are left out, since layout time grows steeply.
@@ -47,7 +47,7 @@ struct Graph<'a> {
 impl<'a> Graph<'a> {
     fn of(id: usize, function: &'a Function, all: bool) -> Self {
         let (map, flow) = (function.map(), Flow::of(function));
-        let mut title = vec![format!("{}  key {}", short_name(&function.name), function.key())];
+        let mut title = vec![format!("{}  key {}", readable_name(function), function.key())];
         let (mut lit_blocks, mut lit_edges) = Default::default();
         let hottest = function.decoded_paths().min_by_key(|(.., tally)| Reverse(tally.count));
         if let Some((number, path, tally)) = hottest {

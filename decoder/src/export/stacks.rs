@@ -125,7 +125,7 @@ impl<'a> Stacks<'a> {
 }
 
 /// A template's full name can fill a page, and viewers show only how it starts.
-fn readable_name(function: &Function) -> String {
+pub(super) fn readable_name(function: &Function) -> String {
     let name = &function.name;
     escape(&if name.len() > LONGEST_NAME { short_name(name) } else { name.clone() }).into_owned()
 }
