@@ -7,8 +7,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use pathprof_toolchain::build::{Builder, SOURCE_FOLDERS, buildable_versions};
+use pathprof_toolchain::build::{Builder, buildable_versions};
 use pathprof_toolchain::platform;
+
+/// What the libraries are surely not built from.
+const UNRELATED: [&str; 5] = [".git", "decoder", "docs", "llvm-tests", "target"];
 
 fn main() {
     if let Err(error) = write_bundle() {
@@ -43,8 +46,11 @@ fn write_bundle() -> Result<()> {
 fn build(out: &Path) -> Result<Vec<PathBuf>> {
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("Cargo sets it")?);
     let checkout = package.parent().context("the package is in a checkout")?.to_owned();
-    for folder in SOURCE_FOLDERS {
-        println!("cargo::rerun-if-changed={}", checkout.join(folder).display());
+    for entry in std::fs::read_dir(&checkout)? {
+        let path = entry?.path();
+        if !out.starts_with(&path) && !UNRELATED.iter().any(|name| path.ends_with(name)) {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
     }
     Builder { checkout, work: out.join("work"), out: out.join("lib") }.build(&buildable_versions()?)
 }

@@ -36,7 +36,7 @@ pathprof_find_counter_(void **cache, int kind, const char *name) {
   else
     (void)dlerror();
   if (!counter)
-    counter = cache;
+    counter = (void *)cache;
   __atomic_store_n(cache, counter, __ATOMIC_RELEASE);
   errno = saved_errno;
   return counter;

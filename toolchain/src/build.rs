@@ -8,10 +8,6 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{HEADER, Llvm, PRELOAD, RUNTIME, platform};
 
-/// The folders of the checkout whose files a library folder is built from.
-pub const SOURCE_FOLDERS: &[&str] =
-    &["abi", "causal", "causal", "format", "include", "options", "pass", "paths", "rt", "sampling"];
-
 pub struct Builder {
     pub checkout: PathBuf,
     /// Where Cargo works. Keeping it makes the next build quick.

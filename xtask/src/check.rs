@@ -1,15 +1,16 @@
 //! `cargo xtask test` and `lint`.
 
+use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use pathprof_toolchain::Llvm;
 
 use crate::build::{self, Build};
 use crate::{setup, shell};
 
 /// The test programs whose outcome depends on the version of LLVM.
-const FOR_EACH_LLVM: [&str; 2] = ["files", "wrappers"];
+const FOR_EACH_LLVM: [&str; 3] = ["differential", "files", "wrappers"];
 
 pub fn test() -> Result<()> {
     setup::require_for_tests()?;
@@ -49,9 +50,32 @@ pub fn lint() -> Result<()> {
             "-Dwarnings",
         ]))?;
     }
+    lint_c_and_cxx()?;
     install_page_tools()?;
     shell::run(npm().args(["run", "lint"]))?;
     shell::run(Command::new("shellcheck").arg(shell::root().join(".ci/run")))
+}
+
+/// The shim, the header and the example. The tests' programs are odd on purpose.
+fn lint_c_and_cxx() -> Result<()> {
+    let [formatter, linter] =
+        ["clang-format", "clang-tidy"].map(|name| format!("{name}-{}", Llvm::PREFERRED.major()));
+    setup::require(&[&formatter, &linter])?;
+    let c_files = ["include/pathprof.h", "examples/fft/fft.c"].map(|file| shell::root().join(file));
+    let shim = shell::root().join("pass/shim");
+    let shim_files: Vec<_> = fs_err::read_dir(&shim)?.flatten().map(|file| file.path()).collect();
+    shell::run(
+        Command::new(formatter).args(["--dry-run", "-Werror"]).args(&c_files).args(shim_files),
+    )?;
+
+    let tidy = |files: &[PathBuf], flags: &[&str]| {
+        let mut tidy = Command::new(&linter);
+        shell::run(tidy.arg("--quiet").args(files).args(["--", "-Wall", "-Wextra"]).args(flags))
+    };
+    tidy(&c_files, &["-xc", "-Wno-pragma-system-header-outside-header"])?;
+    let config = Llvm::PREFERRED.development_files().context("LLVM's headers are missing")?;
+    let headers = shell::read(Command::new(config).arg("--includedir"))?;
+    tidy(&[shim.join("shim.cpp")], &["-std=c++17", "-DNDEBUG", "-isystem", headers.trim()])
 }
 
 /// The linter, type checker and browser driver for the scripts in the HTML pages.

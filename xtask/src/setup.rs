@@ -29,6 +29,7 @@ const TEST: &[&str] = &[
     "nlohmann-json3-dev",
     "python3",
     "time",
+    "util-linux",
     "xz-utils",
 ];
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use crate::load::Inputs;
+use crate::text;
 
 const C: &str = "
 volatile int sink;
@@ -83,7 +84,8 @@ impl Trial {
         command.env("LLVMPROF_OUTPUT", self.path("profile")).env_remove(pathprof_options::VARIABLE);
         let output = command.stdin(Stdio::null()).output().context("it does not start")?;
         let complaint = String::from_utf8_lossy(&output.stderr);
-        let complaint: Vec<_> = complaint.lines().take(10).collect();
+        let complaint: Vec<_> =
+            complaint.lines().take(10).map(|line| text::truncate(line, 200)).collect();
         ensure!(output.status.success(), "{}\n{}", output.status, complaint.join("\n"));
         Ok(())
     }
