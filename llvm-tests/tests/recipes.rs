@@ -37,16 +37,40 @@ fn follow(recipe: &str) {
         shell
     };
     if recipe.contains("./configure") {
-        shell("autoreconf --install").succeeds();
+        shell("autoreconf --install; cp -a . ../plain").succeeds();
+        shell("cd ../plain; ./configure CC=clang CXX=clang++").succeeds();
     }
     // Only the build sees this, since `pathprof run` would hide its probes' counts by starting afresh.
     let (build, rest) = recipe.split_at(recipe.find("pathprof run").unwrap_or(0));
     let stray = sandbox.path("stray.out");
     shell(build).env("LLVMPROF_OUTPUT", &stray).succeeds();
     assert!(!stray.exists(), "a probe or a build script wrote a profile");
+    if recipe.contains("./configure") {
+        assert_eq!(configured(&sandbox, "c"), configured(&sandbox, "plain"));
+    }
 
     let shown = shell(rest).succeeds().stdout;
     assert!(shown.contains(function), "{shown}");
     let decoded = sandbox.decode(&[&format!("{project}/llvmprof.out")]);
     assert_eq!(decoded.function(function).counts(), [66, 34]);
+}
+
+/// What `configure` found out, and which libraries libtool takes for the compiler's own.
+fn configured(sandbox: &Sandbox, folder: &str) -> Vec<String> {
+    let logs =
+        ["config.log", "libtool"].map(|file| sandbox.read(format!("{folder}/{file}"))).concat();
+    let logs = logs.replace("pathprof cc", "clang").replace("pathprof c++", "clang++");
+    let answers: Vec<_> = (logs.lines())
+        .filter(|line| {
+            let name = line.split('=').next().unwrap_or_default();
+            let is_answer = ["ac_cv_", "am_cv_", "lt_cv_", "predep", "postdep"]
+                .iter()
+                .any(|kind| name.starts_with(kind));
+            // Some names and values spell the compiler.
+            is_answer && !line.contains("clang") && !line.contains("pathprof_c")
+        })
+        .map(String::from)
+        .collect();
+    assert!(answers.iter().any(|answer| answer == "ac_cv_sizeof_long=8"), "{answers:?}");
+    answers
 }
