@@ -52,11 +52,15 @@ pub fn run(build: &Build) -> Result<Built> {
         work: shell::target_dir().join("libraries"),
         out,
     };
-    let libraries = builder.build(&versions)?;
-    if !build.libraries_only {
-        let arguments = ["build", "--release", "--locked", "--package", "pathprof"];
-        shell::run(shell::cargo().args(arguments).env("PATHPROF_BUNDLE", "0"))?;
-    }
+    // Side by side, because each spends much of its time on a single crate.
+    let libraries = std::thread::scope(|scope| {
+        let libraries = scope.spawn(|| builder.build(&versions));
+        if !build.libraries_only {
+            let arguments = ["build", "--release", "--locked", "--package", "pathprof"];
+            shell::run(shell::cargo().args(arguments).env("PATHPROF_BUNDLE", "0"))?;
+        }
+        libraries.join().expect("building does not panic")
+    })?;
     Ok(Built { command: release.join("pathprof"), library_folder: builder.out, libraries })
 }
 
