@@ -1,109 +1,156 @@
 //! A drawing as HTML. `html/page.css` styles it.
+//!
+//! A large program's report has hundreds of thousands of rows, so they all go into one buffer.
+
+use std::fmt::{self, Write};
 
 use super::{Content, Drawing, Line, Mark, Presence};
-use crate::html::{bar, escape};
+use crate::html::{Escaped, bar};
 use crate::text::percent;
+
+/// Deeper snippets are drawn at this depth, so that there is room for their source.
+const MOST_BARS: usize = 12;
 
 /// The story, the source and the notes. Each step has `data-step` and `data-block` for scripts.
 pub fn render(drawing: &Drawing) -> String {
-    let mut html =
-        format!("<p class=story>{}</p><div class=drawing><table>", escape(&drawing.story));
-    html += "<tr class=start><td class=number><td class=rail><td class=code>starts";
-    html += if drawing.steps.is_empty() {
-        "<td>"
-    } else {
-        "<td><div class=mark><span>this path</span><span class=share>all paths</span></div>"
-    };
-    for row in &drawing.rows {
-        let bars = "<i class=nest></i>".repeat(row.depth.min(12));
-        html += &match &row.content {
-            Content::Line(line) => source_line(drawing, line, &bars),
-            Content::Heading { text, warning } => {
-                let warning = warning.map(|warning| format!(" <b class=warning>{warning}</b>"));
-                wide_row("heading", &bars, &(escape(text) + &warning.unwrap_or_default()))
-            }
-            Content::Gap(text) => wide_row("gap", &bars, &format!("⋯ {}", escape(text))),
-        };
-    }
-    html += &wide_row("end", "", &escape(&drawing.ending));
-    html += "</table></div>";
-    html.extend(drawing.notes.iter().map(|note| format!("<p class=note>{}</p>", escape(note))));
-    html
+    let mut table = Table { drawing, html: String::with_capacity(256 * (drawing.rows.len() + 4)) };
+    table.write().expect("a String takes any write");
+    table.html
 }
 
-fn wide_row(class: &str, bars: &str, html: &str) -> String {
-    format!(
-        "<tr class={class}><td class=number><td class=rail><td class=code colspan=2><div>{bars}<span>{html}</span></div>"
-    )
+struct Table<'a> {
+    drawing: &'a Drawing,
+    html: String,
 }
 
-fn source_line(drawing: &Drawing, line: &Line, bars: &str) -> String {
-    let class = match line.presence {
-        Presence::OnPath => "ran",
-        Presence::Skipped => "skipped",
-        Presence::NoCode => "plain",
-    };
-    let (text, comment) = line.shown.split_comment();
-    let placed = line.shown.offsets.iter().zip(&line.marks);
-    let mut pins: Vec<_> = placed.filter_map(|(offset, &mark)| Some(((*offset)?, mark))).collect();
-    pins.sort_by_key(|(offset, _)| *offset);
-    let (mut code, mut written) = (String::new(), 0);
-    for (offset, mark) in pins {
-        code += &escape(&text[written..offset]);
-        code += &pin(drawing, mark);
-        written = offset;
-    }
-    code += &escape(&text[written..]);
-    let mut asides = String::new();
-    if !line.inlined.is_empty() {
-        asides += &format!(" <small>inlined {}</small>", escape(&line.inlined.join(", ")));
-    }
-    asides += &escape(comment);
-    let number = line.number.map(|number| number.to_string()).unwrap_or_default();
-    let marks: String = line.marks.iter().map(|&mark| label(drawing, mark)).collect();
-    let (span, marks) =
-        if marks.is_empty() { (" colspan=2", marks) } else { ("", format!("<td>{marks}")) };
-    if !asides.is_empty() {
-        asides = format!("<code class=aside>{asides}</code>");
-    }
-    format!(
-        "<tr class={class}><td class=number>{number}<td class=rail>\
-         <td class=code{span}><div>{bars}<code>{code}</code>{asides}</div>{marks}"
-    )
-}
-
-/// The number is generated content, so that copying the source does not copy it.
-fn pin(drawing: &Drawing, mark: Mark) -> String {
-    match mark {
-        Mark::Step(index) => {
-            let step = &drawing.steps[index];
-            let class = if step.varies { "pin" } else { "'pin fixed'" };
-            format!("<b class={class} data-pin={}></b>", step.number)
+impl Table<'_> {
+    fn write(&mut self) -> fmt::Result {
+        let drawing = self.drawing;
+        write!(
+            self.html,
+            "<p class=story>{}</p><div class=drawing><table>",
+            Escaped(&drawing.story)
+        )?;
+        self.html += "<tr class=start><td class=number><td class=rail><td class=code>starts<td>";
+        if !drawing.steps.is_empty() {
+            self.html +=
+                "<div class=mark><span>this path</span><span class=share>all paths</span></div>";
         }
-        Mark::Select => "<b class='pin select' data-pin='?'></b>".to_owned(),
+        for row in &drawing.rows {
+            match &row.content {
+                Content::Line(line) => self.line(line, row.depth)?,
+                Content::Heading { text, warning } => {
+                    self.open_row("heading", None, true, row.depth)?;
+                    let warning = warning.map(|warning| format!(" <b class=warning>{warning}</b>"));
+                    write!(
+                        self.html,
+                        "<span>{}{}</span></div>",
+                        Escaped(text),
+                        warning.unwrap_or_default()
+                    )?;
+                }
+                Content::Gap(text) => {
+                    self.open_row("gap", None, true, row.depth)?;
+                    write!(self.html, "⋯ {}</div>", Escaped(text))?;
+                }
+            }
+        }
+        self.open_row("end", None, true, 0)?;
+        write!(self.html, "{}</div></table></div>", Escaped(&drawing.ending))?;
+        drawing
+            .notes
+            .iter()
+            .try_for_each(|note| write!(self.html, "<p class=note>{}</p>", Escaped(note)))
     }
-}
 
-fn label(drawing: &Drawing, mark: Mark) -> String {
-    let pin = pin(drawing, mark);
-    let Mark::Step(index) = mark else {
-        return format!("<div class='mark fixed'>{pin}<span>select, no branch</span></div>");
-    };
-    let step = &drawing.steps[index];
-    let inside = step
-        .decision
-        .at
-        .library
-        .as_ref()
-        .map(|library| format!(" <small>in {}</small>", escape(library.name())));
-    let share = step.share.map(|share| format!("{}{}", percent(share), bar(share)));
-    format!(
-        "<div class='mark{}' data-step={} data-block={}>{pin}<span>{}{}</span><span class=share>{}</span></div>",
-        if step.varies { "" } else { " fixed" },
-        step.number,
-        step.decision.block,
-        escape(&step.outcome),
-        inside.unwrap_or_default(),
-        share.unwrap_or_default(),
-    )
+    /// Leaves a `div` open for the row's text. A wide row has no room for marks.
+    fn open_row(
+        &mut self,
+        class: &str,
+        number: Option<u32>,
+        is_wide: bool,
+        depth: usize,
+    ) -> fmt::Result {
+        self.html.extend(["<tr class=", class, "><td class=number>"]);
+        if let Some(number) = number {
+            write!(self.html, "{number}")?;
+        }
+        self.html.extend([
+            "<td class=rail><td class=code",
+            if is_wide { " colspan=2" } else { "" },
+            "><div>",
+        ]);
+        self.html.extend(std::iter::repeat_n("<i class=nest></i>", depth.min(MOST_BARS)));
+        Ok(())
+    }
+
+    fn line(&mut self, line: &Line, depth: usize) -> fmt::Result {
+        let class = match line.presence {
+            Presence::OnPath => "ran",
+            Presence::Skipped => "skipped",
+            Presence::NoCode => "plain",
+        };
+        self.open_row(class, line.number, line.marks.is_empty(), depth)?;
+        let (code, comment) = line.shown.split_comment();
+        let placed = line.shown.offsets.iter().zip(&line.marks);
+        let mut pins: Vec<_> =
+            placed.filter_map(|(offset, &mark)| Some(((*offset)?, mark))).collect();
+        pins.sort_by_key(|(offset, _)| *offset);
+        let mut written = 0;
+        self.html += "<code>";
+        for (offset, mark) in pins {
+            write!(self.html, "{}", Escaped(&code[written..offset]))?;
+            self.pin(mark)?;
+            written = offset;
+        }
+        write!(self.html, "{}</code>", Escaped(&code[written..]))?;
+        if !line.inlined.is_empty() || !comment.is_empty() {
+            self.html += "<code class=aside>";
+            if !line.inlined.is_empty() {
+                write!(self.html, " <small>inlined {}</small>", Escaped(&line.inlined.join(", ")))?;
+            }
+            write!(self.html, "{}</code>", Escaped(comment))?;
+        }
+        self.html += if line.marks.is_empty() { "</div>" } else { "</div><td>" };
+        line.marks.iter().try_for_each(|&mark| self.label(mark))
+    }
+
+    /// The number is generated content, so that copying the source does not copy it.
+    fn pin(&mut self, mark: Mark) -> fmt::Result {
+        let Mark::Step(index) = mark else {
+            return self.html.write_str("<b class='pin select' data-pin='?'></b>");
+        };
+        let step = &self.drawing.steps[index];
+        let class = if step.varies { "pin" } else { "'pin fixed'" };
+        write!(self.html, "<b class={class} data-pin={}></b>", step.number)
+    }
+
+    fn label(&mut self, mark: Mark) -> fmt::Result {
+        let Mark::Step(index) = mark else {
+            self.html += "<div class='mark fixed'>";
+            self.pin(mark)?;
+            return self.html.write_str("<span>select, no branch</span></div>");
+        };
+        let step = &self.drawing.steps[index];
+        let class = if step.varies { "mark" } else { "'mark fixed'" };
+        write!(
+            self.html,
+            "<div class={class} data-step={} data-block={}>",
+            step.number, step.decision.block
+        )?;
+        self.pin(mark)?;
+        write!(self.html, "<span>{}", Escaped(&step.outcome))?;
+        if let Some(library) = &step.decision.at.library {
+            write!(self.html, " <small>in {}</small>", Escaped(library.name()))?;
+        }
+        if let Some(share) = step.share {
+            write!(
+                self.html,
+                "</span><span class=share>{}{}",
+                Escaped(&percent(share)),
+                bar(share)
+            )?;
+        }
+        self.html.write_str("</span></div>")
+    }
 }

@@ -40,7 +40,10 @@ pub(super) fn within_limit(
         layout.call(&snippets, 0);
         layout.rows
     };
-    for detail in [Detail::EveryLine, Detail::Decisions] {
+    // Each step takes a row, so more steps than that cannot fit.
+    for detail in
+        [Detail::EveryLine, Detail::Decisions].into_iter().filter(|_| steps.len() <= limit)
+    {
         let rows = lay_out(detail);
         if height(&rows) <= limit {
             return (rows, None);
@@ -189,14 +192,16 @@ impl Layout<'_> {
             }
             return;
         }
-        let with_code = artist.lines_with_code(snippet.origin.file_id, lines);
-        let with_code: Vec<u32> =
-            with_code.filter(|line| presence(line) != Presence::NoCode).collect();
-        if let [only] = with_code[..] {
-            return self.line(snippet, only, presence(&only), &LineUse::default(), depth);
+        let drawn = |snippet: &Snippet| {
+            snippet.lines.range(lines.clone()).map(|(line, _)| *line).collect::<Vec<_>>()
+        };
+        let (ran, elsewhere) = (drawn(snippet), call.iter().flat_map(drawn).collect::<Vec<_>>());
+        let with_code = artist.lines_with_code(snippet.origin.file_id, lines.clone());
+        let skipped: Vec<u32> = with_code.filter(|line| !elsewhere.contains(line)).collect();
+        if let ([only], []) | ([], [only]) = (&ran[..], &skipped[..]) {
+            return self.line(snippet, *only, presence(only), &LineUse::default(), depth);
         }
-        let ran = with_code.iter().filter(|line| presence(line) == Presence::OnPath).count();
-        let skipped = with_code.len() - ran;
+        let (ran, skipped) = (ran.len(), skipped.len());
         let text = match (ran, skipped) {
             (0, 0) => return,
             (0, _) => format!("skips {}", counted(skipped as u64, "line")),

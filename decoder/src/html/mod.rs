@@ -1,5 +1,7 @@
 //! The shell of every HTML page: one file, no network, light and dark themes.
 
+use std::fmt;
+
 use crate::text;
 
 const STYLE: &str = include_str!("page.css");
@@ -41,29 +43,38 @@ impl Page<'_> {
 
 /// Makes text safe between tags and inside quoted attributes. Controls are shown as in a terminal.
 pub fn escape(text: &str) -> String {
-    let is_plain = |byte: u8| {
-        (b' '..=b'~').contains(&byte) && !matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'')
-    };
-    let (plain, text) =
-        text.split_at(text.bytes().position(|byte| !is_plain(byte)).unwrap_or(text.len()));
-    let mut html = String::with_capacity(plain.len() + 2 * text.len());
-    html.push_str(plain);
-    for character in text.chars() {
-        match character {
-            '&' => html.push_str("&amp;"),
-            '<' => html.push_str("&lt;"),
-            '>' => html.push_str("&gt;"),
-            '"' => html.push_str("&quot;"),
-            '\'' => html.push_str("&#39;"),
-            _ => text::push_escaped(&mut html, character),
+    Escaped(text).to_string()
+}
+
+/// [`escape`] for `write!`, with no copy.
+pub struct Escaped<'a>(pub &'a str);
+
+impl fmt::Display for Escaped<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let needs_care = |byte| {
+            !matches!(byte, b' '..=b'~') || matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'')
+        };
+        let mut rest = self.0;
+        while let Some(at) = rest.bytes().position(needs_care) {
+            let end = at + rest[at..].chars().next().map_or(0, char::len_utf8);
+            out.write_str(&rest[..at])?;
+            match &rest[at..end] {
+                "&" => out.write_str("&amp;"),
+                "<" => out.write_str("&lt;"),
+                ">" => out.write_str("&gt;"),
+                "\"" => out.write_str("&quot;"),
+                "'" => out.write_str("&#39;"),
+                other => out.write_str(&text::escape(other)),
+            }?;
+            rest = &rest[end..];
         }
+        out.write_str(rest)
     }
-    html
 }
 
 /// A small bar that is filled to a share of 1.
 pub fn bar(share: f64) -> String {
-    format!("<i class=bar style='--fill:{:.1}%'></i>", 100.0 * share.clamp(0.0, 1.0))
+    format!("<i class=bar style='--fill:{}%'></i>", (100.0 * share.clamp(0.0, 1.0)).round() as u8)
 }
 
 #[cfg(test)]

@@ -46,7 +46,7 @@ fn packed_pages(report: &Report) -> Result<String> {
     let pack = move || -> std::io::Result<String> {
         let mut html = String::new();
         for (key, page) in to_pack {
-            let mut packed = GzEncoder::new(Vec::new(), Compression::new(2));
+            let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
             packed.write_all(&page)?;
             html += &format!("<script type=application/gzip id=packed-{key}>");
             BASE64_STANDARD.encode_string(packed.finish()?, &mut html);
