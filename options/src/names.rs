@@ -28,10 +28,32 @@ fn demangle_with(symbol: &[u8], options: &cpp_demangle::DemangleOptions) -> Stri
     } else {
         // Without the prefix check, the C function `f` would be read as the type `float`.
         plain.starts_with("_Z")
-            && cpp_demangle::Symbol::new(plain)
-                .is_ok_and(|parsed| parsed.structured_demangle(&mut name, options).is_ok())
+            && match cpp_demangle::Symbol::new(plain) {
+                Ok(parsed) => parsed.structured_demangle(&mut name, options).is_ok(),
+                Err(_) => write_template_name(&mut name, plain).is_some(),
+            }
     };
     if written { name.0 } else { plain.into() }
+}
+
+/// Writes just `name<…>` for a function template that the demangler cannot read. Since version 18,
+/// clang mangles `enable_if` parameters and constraints in ways that it does not know.
+fn write_template_name(name: &mut BoundedName, symbol: &str) -> Option<()> {
+    const MOST_TRIES: usize = 128;
+    let starts = symbol.match_indices('I').map(|(start, _)| &symbol[..start]).take(MOST_TRIES);
+    // A member's own arguments come after those of its class. A free function's come first.
+    let is_nested = symbol.starts_with("_ZN");
+    let mut stems: Vec<_> =
+        starts.map(|stem| format!("{stem}{}", if is_nested { "E" } else { "" })).collect();
+    if is_nested {
+        stems.reverse();
+    }
+    *name = stems.into_iter().find_map(|stem| {
+        let (mut name, options) = (BoundedName::default(), cpp_demangle::DemangleOptions::new());
+        cpp_demangle::Symbol::new(stem).ok()?.structured_demangle(&mut name, &options).ok()?;
+        Some(name)
+    })?;
+    name.write_str("<…>").ok()
 }
 
 /// A short symbol can expand exponentially, so one whose name outgrows this stays mangled.
@@ -77,6 +99,16 @@ impl FunctionPattern {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_template_in_a_newer_mangling_keeps_its_name() {
+        let enable_if = "IiTnNSt9enable_ifIXsr2isIT_EE5valueEiE4typeELi0EE";
+        assert_eq!(demangle(format!("_Z3get{enable_if}vS1_").as_bytes()), "get<…>");
+        assert_eq!(
+            demangle(format!("_ZN2ns3BoxIcE3get{enable_if}EvS3_").as_bytes()),
+            "ns::Box<char>::get<…>"
+        );
+    }
 
     #[test]
     fn demangles_each_language() {

@@ -33,8 +33,12 @@ struct PathPage<'a> {
 
 pub fn page<'a>(report: &'a Report, function: &'a FunctionView) -> FunctionPage<'a> {
     let paths = || function.paths.iter().map(|&index| &report.paths[index]);
-    let full_name = (function.name != function.short_name)
-        .then(|| format!("<p class=signature><code>{}</code></p>", escape(&function.name)));
+    let full_name = (function.name != function.short_name).then(|| {
+        format!(
+            "<details class=signature><summary><code>{}</code></summary></details>",
+            escape(&function.name)
+        )
+    });
     let left_out = report.left_out(function.paths_left_out, "path");
     let html = format!(
         "<h1>{} <small>{}</small></h1>{}<p>{} of the {}, in {}. {}</p><div class=chooser>{}</div>{}\
@@ -48,7 +52,7 @@ pub fn page<'a>(report: &'a Report, function: &'a FunctionView) -> FunctionPage<
         function.concentration(),
         overview::path_table(report, paths()),
         note(left_out.map(|sentence| format!(
-            "{sentence} To draw them all, add --function {} --top 0.",
+            "Beyond this list, {sentence} To draw them all, add --function {} --top 0.",
             function.key
         ))),
         findings::render(&function.misranked, &function.correlations),

@@ -78,7 +78,7 @@ function surroundings(graph, stops, successor) {
   const kept = new Set([...stops, ...edges.map((edge) => edge.to)]);
   const sideBlocks = new Set(edges.map((edge) => edge.to).filter((block) => !successor.has(block)));
   edges.filter((edge) => edge.back).forEach((edge) => sideBlocks.delete(edge.to));
-  const rejoining = graph.edges.filter((edge) => sideBlocks.has(edge.from) && successor.has(edge.to) && !edge.back);
+  const rejoining = graph.edges.filter((edge) => sideBlocks.has(edge.from) && successor.has(edge.to));
   // The head of a loop that is not on the route is drawn below the branch to it.
   const unwound = edges.map((edge) => ({ ...edge, back: edge.back && successor.has(edge.to) }));
   return { blocks: graph.blocks.filter((block) => kept.has(block.id)), edges: [...unwound, ...rejoining] };
@@ -93,7 +93,7 @@ function surroundings(graph, stops, successor) {
 function drawBlock(block, { x, y }, isLit) {
   /** @type {(text: string, most: number) => string} */
   const clip = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
-  const [letters, room] = [[...block.place], 19 - String(block.id).length];
+  const [letters, room] = [[...block.place], 17 - String(block.id).length];
   const place = letters.length > room ? `…${letters.slice(1 - room).join("")}` : block.place;
   return svg(
     "g",
