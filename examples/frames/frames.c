@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PARTICLES = 230000, PIXELS = 300000 };
+enum { PARTICLES = 230000, PIXELS = 400000 };
 
 static pthread_barrier_t frame_done;
 static float position[PARTICLES], light[PIXELS];
@@ -31,7 +31,7 @@ __attribute__((noinline)) static void move(float time) {
 __attribute__((noinline)) static void shade(float time) {
   for (int i = 0; i < PIXELS; i++) {
     float value = light[i];
-    if (i % 4 == 0) /* A glossy pixel. */
+    if (i % 8 == 0) /* A glossy pixel. */
       value += GLOSS(time + value, value);
     light[i] = logf(2 + value);
   }

@@ -49,5 +49,9 @@ interpose! {
     epoll_pwait(fd, events, count, time, mask) -> c_int = |next| watch(next);
     wait(status) -> c_int = |next| watch(next);
     waitpid(pid, status, options) -> c_int = |next| watch(next);
+    wait3(status, options, usage) -> c_int = |next| watch(next);
+    waitid(kind, id, info, options) -> c_int = |next| transfer(next);
+    system(command) -> c_int = |next| transfer(next);
+    pclose(stream) -> c_int = |next| transfer(next);
     wait4(pid, status, options, usage) -> c_int = |next| watch(next);
 }
