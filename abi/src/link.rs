@@ -22,6 +22,9 @@ macro_rules! symbol {
     (sample_unwatched) => {
         "__pathprof_sample_unwatched"
     };
+    (sample_store) => {
+        "__pathprof_sample_store"
+    };
     (sample_visit) => {
         "__pathprof_sample_visit"
     };

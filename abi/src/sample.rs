@@ -27,6 +27,20 @@ pub struct Visit {
     pub position: u64,
 }
 
+/// What the sampler has the counting runtime add to the profile, through `symbol!(sample_store)`.
+#[repr(C)]
+#[derive(Default)]
+pub struct Addition {
+    pub event: [u8; 32],
+    pub period: u64,
+    pub taken: u64,
+    /// The samples that the path below is charged, which may be none.
+    pub charged: u64,
+    pub build: u64,
+    pub function: u32,
+    pub path: u64,
+}
+
 pub const SAMPLE_SLOTS: usize = 254;
 
 /// Samples of one event at one period, from any thread of any process. `Header::samples` starts

@@ -15,7 +15,8 @@ mod output;
 mod overflow;
 mod owner;
 mod records;
-mod sample;
+mod samples;
+#[allow(dead_code, reason = "the sampler shares this file")]
 mod sys;
 mod text;
 mod thread;

@@ -170,3 +170,21 @@ fn a_setting_that_cannot_work_is_explained_and_paths_are_still_counted() {
     let stderr = sandbox.pathprof().args(["run", "--fuzz=5", "--"]).arg(counted).succeeds().stderr;
     assert!(stderr.contains("--pp-mode=sample"), "{stderr}");
 }
+
+#[test]
+fn a_program_that_only_counts_links_no_sampler_and_under_32_kb_of_runtime() {
+    let sandbox = Sandbox::new();
+    let source = sandbox.write("empty.c", "int main(void) { return 0; }");
+    let text_bytes = |program: &std::path::Path| -> u64 {
+        let table = sandbox.command("llvm-size").arg(program).succeeds().stdout;
+        table.lines().nth(1).and_then(|row| row.split_whitespace().next()?.parse().ok()).unwrap()
+    };
+    sandbox.compiler_for(&source).arg(&source).args(["-O2", "-o", "plain"]).succeeds();
+    for (options, has_sampler) in [("mode=sample", true), ("mode=count", false)] {
+        let program = sandbox.build(&source, &["-O2"], options);
+        let symbols = sandbox.command("llvm-nm").arg(&program).succeeds().stdout;
+        assert_eq!(symbols.contains("__pathprof_sample_visit"), has_sampler);
+    }
+    let added = text_bytes(&sandbox.path("empty")) - text_bytes(&sandbox.path("plain"));
+    assert!(added < 32_000, "{added} bytes");
+}

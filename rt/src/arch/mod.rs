@@ -5,9 +5,7 @@ mod x86_64;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod x86_64_base;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-mod x86_64_sample;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
-pub use {x86_64::*, x86_64_base::*, x86_64_sample::*};
+pub use {x86_64::*, x86_64_base::*};
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
 compile_error!("pathprof supports only x86-64 Linux");

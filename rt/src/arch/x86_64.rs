@@ -64,69 +64,10 @@ pub fn thread_word() -> Option<*mut usize> {
     (offset != ALWAYS_ZERO).then(|| thread_pointer().wrapping_add_signed(offset) as *mut usize)
 }
 
-// `pathprof_entry NAME, N` opens an entry point whose caller stepped over the red zone and pushed
-// N words. `pathprof_forward F` calls `F(&those words)`, last pushed first, keeping every register.
-// The upper halves of the vector registers need no saving, as the runtime uses only SSE2.
 global_asm!(
-    r#"
-    .macro pathprof_entry name, words
-        .globl \name
-        .hidden \name
-        .type \name, @function
-        .p2align 4
-    \name:
-        .cfi_startproc
-        .cfi_def_cfa_offset 8 + 8 * \words + {red_zone}
-        .cfi_offset rip, -(8 + 8 * \words + {red_zone})
-    .endm
-
-    .macro pathprof_push registers:vararg
-        .irp register, \registers
-            push \register
-            .cfi_adjust_cfa_offset 8
-        .endr
-    .endm
-
-    .macro pathprof_pop registers:vararg
-        .irp register, \registers
-            pop \register
-            .cfi_adjust_cfa_offset -8
-        .endr
-    .endm
-
-    .macro pathprof_forward function
-        pathprof_push rbp
-        .cfi_rel_offset rbp, 0
-        mov rbp, rsp
-        .cfi_def_cfa_register rbp
-        .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-            push \register
-        .endr
-        sub rsp, 256
-        and rsp, -16
-        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-            movaps [rsp + 16 * \n], xmm\n
-        .endr
-        lea rdi, [rbp + 16]
-        call \function
-        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-            movaps xmm\n, [rsp + 16 * \n]
-        .endr
-        lea rsp, [rbp - 72]
-        .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
-            pop \register
-        .endr
-        .cfi_def_cfa_register rsp
-        pathprof_pop rbp
-        .cfi_restore rbp
-        ret
-    .endm
-    "#,
+    include_str!("x86_64_entry.s"),
     concat!("pathprof_entry ", symbol!(attach), ", 2"),
     "pathprof_forward {attach}",
-    ".cfi_endproc",
-    concat!("pathprof_entry ", symbol!(sample_visit), ", 7"),
-    "pathprof_forward {sample_visit}",
     ".cfi_endproc",
     // Finds a key that is already in the table or its overflow without saving every register.
     // The words on the stack are an `overflow::Miss`.
@@ -190,7 +131,6 @@ global_asm!(
     slots = const offset_of!(OverflowRecord, slots),
     first_pair = const size_of::<OverflowRecord>(),
     attach = sym crate::thread::attach,
-    sample_visit = sym crate::sample::visit,
     count_new_path = sym crate::overflow::count_new_path,
     mapping = sym crate::file::MAPPING,
     mapped_bytes = sym crate::file::MAPPED_BYTES,

@@ -82,10 +82,10 @@ fn gain(finding: &Value) -> String {
     }
 }
 
-/// `FILE:LINE` of the macro call that defines `function`.
+/// `FILE:LINE` of the macro call that holds `function`'s loop.
 fn line_of(file: &str, function: &str) -> Result<String> {
     let text = fs::read_to_string(source(file))?.to_lowercase().replace("!(", "(");
-    let index = text.lines().position(|line| line.starts_with(&format!("define_work({function}")));
+    let index = text.lines().position(|line| line.contains(&format!("work({function}")));
     let name = file.rsplit('/').next().unwrap_or(file);
     Ok(format!("{name}:{}", 1 + index.with_context(|| format!("{file} lacks {function}"))?))
 }

@@ -1,25 +1,30 @@
 //! A producer and a slower consumer share a bounded queue. `queue TURNS NAME` halves NAME's work.
 
-/// Defines a function whose loop is one path and, for Coz's sake, one line.
+/// A loop that is one path and, for Coz's sake, one line.
 #[collapse_debuginfo(yes)]
-macro_rules! define_work {
-    ($name:ident, $seed:literal) => {
-        #[inline(never)]
-        #[no_mangle]
-        fn $name(mut steps: u64) {
-            let mut x: u64 = $seed;
-            while steps > 0 {
-                // SAFETY: it changes only its operand.
-                unsafe { std::arch::asm!("imul {0}, {0}", "imul {0}, {0}", inout(reg) x) };
-                steps -= 1;
-            }
-            std::hint::black_box(x);
+macro_rules! work {
+    ($steps:ident, $seed:literal) => {
+        let (mut x, mut left): (u64, u64) = ($seed, $steps);
+        while left > 0 {
+            // SAFETY: it changes only its operand.
+            unsafe { std::arch::asm!("imul {0}, {0}", "imul {0}, {0}", inout(reg) x) };
+            left -= 1;
         }
+        std::hint::black_box(x);
     };
 }
 
-define_work!(produce, 1);
-define_work!(consume, 3);
+#[inline(never)]
+#[no_mangle]
+fn produce(produce_steps: u64) {
+    work!(produce_steps, 1);
+}
+
+#[inline(never)]
+#[no_mangle]
+fn consume(consume_steps: u64) {
+    work!(consume_steps, 3);
+}
 
 fn main() {
     let arguments: Vec<String> = std::env::args().collect();

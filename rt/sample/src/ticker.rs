@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::hub::Hub;
 use super::thread::this_copy;
-use crate::{arch, sys};
+use crate::{sys, x86_64};
 
 const IDLE_LIMIT: u64 = 1_000_000_000;
 /// With very many threads it looks less often, so as to use no more than this part of a core.
@@ -57,7 +57,7 @@ pub fn ensure_running(hub: &'static Hub) {
     ticker.should_stop.store(0, Relaxed);
     let stack_end = ticker.stack.get().wrapping_add(1).cast();
     // SAFETY: the last ticker has left the stack, and `run` uses no thread-local storage.
-    if unsafe { arch::start_thread(stack_end, &ticker.id, run, hub) } < 0 {
+    if unsafe { x86_64::start_thread(stack_end, &ticker.id, run, hub) } < 0 {
         super::warn(&[b"cannot sample time: neither perf_event_open nor a new thread is allowed"]);
     }
 }

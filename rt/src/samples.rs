@@ -1,12 +1,11 @@
-//! Adds samples to the profile.
+//! Adds samples to the profile, for the sampler in `rt/sample`.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use pathprof_abi::file::loss;
-use pathprof_abi::sample::{SAMPLE_SLOTS, SAMPLE_TAG, SampleRecord, slot};
+use pathprof_abi::sample::{Addition, SAMPLE_SLOTS, SAMPLE_TAG, SampleRecord, slot};
+use pathprof_abi::symbol;
 
-use super::Charge;
-use super::hub::Hub;
 use crate::lifecycle::with_state;
 use crate::records::{Records, publish};
 use crate::sys;
@@ -14,32 +13,22 @@ use crate::sys;
 /// How many slots of each record may hold a path.
 const PROBES: usize = 16;
 
-/// Notes that `taken` more samples were taken, and that some were charged to a path.
-pub fn add(hub: &Hub, taken: u64, charge: Option<Charge>) {
-    if taken == 0 && charge.is_none() {
-        return;
-    }
+core::arch::global_asm!(concat!(".hidden ", symbol!(sample_store)));
+
+#[unsafe(export_name = symbol!(sample_store))]
+extern "C" fn store(addition: &Addition) {
     with_state(|state, _| {
-        let added =
-            state.records().map(|mut records| add_to(&mut records, hub, taken, charge.as_ref()));
-        if let Some(Err(error)) = added {
+        if let Some(Err(error)) = state.records().map(|mut records| add(&mut records, addition)) {
             state.note_loss(loss::NO_SPACE, error);
         }
     });
 }
 
-fn add_to(
-    records: &mut Records,
-    hub: &Hub,
-    taken: u64,
-    charge: Option<&Charge>,
-) -> sys::Result<()> {
-    let mut event = [0; 32];
-    event.iter_mut().zip(hub.event.name().bytes()).for_each(|(to, byte)| *to = byte);
+fn add(records: &mut Records, addition: &Addition) -> sys::Result<()> {
+    let &Addition { event, period, taken, charged, .. } = addition;
     let try_to_add = |record: &SampleRecord| {
-        let is_ours =
-            record.tag == SAMPLE_TAG && record.event == event && record.period == hub.period;
-        let is_added = is_ours && charge.is_none_or(|charge| add_to_slot(record, charge));
+        let is_ours = record.tag == SAMPLE_TAG && record.event == event && record.period == period;
+        let is_added = is_ours && (charged == 0 || add_to_slot(record, addition));
         if is_added {
             record.taken.fetch_add(taken, Relaxed);
         }
@@ -54,15 +43,15 @@ fn add_to(
     let place: *const SampleRecord = records.get(link, 0)?;
     // SAFETY: the space is mapped, all zeros and not yet known to anyone else.
     let record = unsafe { &mut *(place.expose_provenance() as *mut SampleRecord) };
-    (record.tag, record.event, record.period) = (SAMPLE_TAG, event, hub.period);
+    (record.tag, record.event, record.period) = (SAMPLE_TAG, event, period);
     try_to_add(record);
     publish(head, &record.next, link);
     Ok(())
 }
 
 /// Returns whether there was room.
-fn add_to_slot(record: &SampleRecord, charge: &Charge) -> bool {
-    let &Charge { build, function, path, samples } = charge;
+fn add_to_slot(record: &SampleRecord, addition: &Addition) -> bool {
+    let &Addition { build, function, path, charged, .. } = addition;
     let hash = (build ^ u64::from(function) << 24 ^ path).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
     let first = hash as usize % (SAMPLE_SLOTS - PROBES + 1);
     for at in record.slots.iter().skip(first).take(PROBES) {
@@ -80,7 +69,7 @@ fn add_to_slot(record: &SampleRecord, charge: &Charge) -> bool {
         {
             continue;
         }
-        at.samples.fetch_add(samples, Relaxed);
+        at.samples.fetch_add(charged, Relaxed);
         return true;
     }
     false

@@ -5,6 +5,15 @@ use core::arch::x86_64::__cpuid;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU8, AtomicU32};
 
+core::arch::global_asm!(
+    include_str!("../../src/arch/x86_64_entry.s"),
+    concat!("pathprof_entry ", pathprof_abi::symbol!(sample_visit), ", 7"),
+    "pathprof_forward {visit}",
+    ".cfi_endproc",
+    red_zone = const pathprof_abi::link::RED_ZONE,
+    visit = sym crate::visit,
+);
+
 /// Runs code that may use any vector register, as the C library does.
 #[inline(never)]
 pub fn keeping_vectors(work: &mut dyn FnMut()) {

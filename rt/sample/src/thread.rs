@@ -185,7 +185,7 @@ impl Thread {
         let opened = own.counter.open(hub, self.ring());
         self.bell().store(u64::MAX, Relaxed);
         let now = own.counter.read(hub);
- own.schedule = Schedule::new(hub.periods(), now);
+        own.schedule = Schedule::new(hub.periods(), now);
         let uses_ticker = opened.is_err() && hub.event == Event::Time;
         self.uses_ticker.store(uses_ticker, Relaxed);
         match opened {
