@@ -42,7 +42,8 @@ void pathprof_drop_analyses(Analyses *A) { delete A; }
 // How often the block is expected to run for each call of its function.
 double pathprof_block_frequency(Analyses *A, BasicBlock *Block) {
   BlockFrequencyInfo &Blocks = A->frequencies().Blocks;
-  return double(Blocks.getBlockFreq(Block).getFrequency()) / Blocks.getEntryFreq().getFrequency();
+  return double(Blocks.getBlockFreq(Block).getFrequency()) /
+         double(Blocks.getEntryFreq().getFrequency());
 }
 
 double pathprof_edge_probability(Analyses *A, BasicBlock *From, unsigned Successor) {

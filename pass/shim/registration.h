@@ -50,8 +50,9 @@ extern "C" void pathprof_register(PassBuilder &Builder) {
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(At(Hook::BeforeOptimizer));
   Builder.registerOptimizerLastEPCallback(At(Hook::AfterOptimizer));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(At(Hook::AfterOptimizer));
-  Builder.registerVectorizerStartEPCallback(
-      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(BeforeVectorizerPass()); });
+  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
+    Passes.addPass(BeforeVectorizerPass());
+  });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         bool IsOurs = Name.consume_front("pathprof") || Name.consume_front("insert-path-profiling");

@@ -22,7 +22,8 @@ extern "C" {
 
 // Puts one new block on all the edges from `From` to `To`.
 BasicBlock *pathprof_split_edge(BasicBlock *From, BasicBlock *To) {
-  BasicBlock *Middle = BasicBlock::Create(To->getContext(), "", To->getParent(), From->getNextNode());
+  BasicBlock *Middle =
+      BasicBlock::Create(To->getContext(), "", To->getParent(), From->getNextNode());
   Instruction *Old = From->getTerminator();
   BranchInst *Jump = BranchInst::Create(To, Middle);
   Jump->setDebugLoc(Old->getDebugLoc());
