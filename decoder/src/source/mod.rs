@@ -90,11 +90,14 @@ impl Source {
     }
 }
 
+/// Where a file was built, and its checksum then.
+type Version = (PathBuf, Option<String>);
+
 /// Reads each file once, when it is first asked for.
 #[derive(Default)]
 pub struct Sources {
     args: SourceArgs,
-    read: RefCell<HashMap<(PathBuf, Option<String>), Rc<Source>>>,
+    read: RefCell<HashMap<Version, Rc<Source>>>,
 }
 
 impl Sources {
