@@ -4,8 +4,6 @@
 //! later turns'. With that turn out of the way, the loop needs no register from outside: a loop
 //! with one path counts a constant, and a loop in a huge function counts in a small array.
 
-use pathprof_paths::Cfg;
-
 use crate::effects::{makes_no_code, returns_twice};
 use crate::graph::{Graph, has_unsplittable_edges};
 use crate::llvm::{Analyses, Block, Loop, Value};
@@ -48,7 +46,7 @@ fn is_worthwhile(candidate: Loop, graph: &Graph) -> bool {
             && !at.is_inline_assembly()
     };
     candidate.instructions().filter(|&at| !makes_no_code(at)).count() <= MOST_INSTRUCTIONS
-        && body.len() <= Cfg::LARGEST_COPY
+        && graph.cfg.can_duplicate(&Vec::from_iter(body.iter().map(|&at| graph.blocks.id(at))))
         && body.iter().all(is_plain)
         && !body[0].is_landing_pad()
         && !body[0].predecessors().any(|from| has_unsplittable_edges(from.terminator()))

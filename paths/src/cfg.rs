@@ -10,6 +10,9 @@ use crate::EndKind;
 
 pub type BlockId = NodeIndex;
 
+/// The most blocks that a loop may have to be copied. It then has too few paths to need a cut.
+const LARGEST_COPY: usize = 32;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
     /// What decoded paths call this block. A copy of a block keeps the original's label.
@@ -61,9 +64,6 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    /// The most blocks that a loop may have to be copied. It then has too few paths to need a cut.
-    pub const LARGEST_COPY: usize = 32;
-
     pub fn add_block(&mut self, block: Block) -> BlockId {
         self.graph.add_node(block)
     }
@@ -124,13 +124,26 @@ impl Cfg {
         }
     }
 
+    /// Whether a natural loop's own back edges are the only ones that lead into it. Irreducible code
+    /// can have others, and a path that starts in both copies would have two numbers.
+    pub fn can_duplicate(&self, body: &[BlockId]) -> bool {
+        let has_no_other = |&block: &BlockId| {
+            let mut edges = self.graph.edges_directed(block, Direction::Incoming);
+            edges.all(|edge| {
+                edge.weight().role != Role::Back
+                    || (block == body[0] && body.contains(&edge.source()))
+            })
+        };
+        body.len() <= LARGEST_COPY && body.iter().all(has_no_other)
+    }
+
     /// Copies a natural loop, header first, to run the first turn after the edges from `sources`.
     /// Returns the copies in the same order.
     ///
     /// The function keeps the same paths. But only those that start at the header now run through
     /// the loop itself, so their numbers are few and dense however the loop was reached.
     pub fn duplicate(&mut self, body: &[BlockId], sources: &[BlockId]) -> Vec<BlockId> {
-        assert!(body.len() <= Self::LARGEST_COPY);
+        assert!(self.can_duplicate(body));
         self.copied.extend(body);
         let header = body[0];
         let mut entries = self.edges(header, Direction::Incoming);

@@ -227,3 +227,15 @@ fn a_cut_never_starts_a_path_in_both_copies_of_a_block() {
     assert!(!cut.is_empty());
     assert_eq!(BTreeSet::from_iter(&cut).len(), cut.len(), "{cut:?}");
 }
+
+#[test]
+fn a_loop_that_another_back_edge_enters_is_not_copied() {
+    let can_copy = |graph: Graph, body: &[usize]| {
+        let body: Vec<_> = body.iter().map(|&block| BlockId::new(block)).collect();
+        to_cfg(&graph, |_, _| 1.0, 0).can_duplicate(&body)
+    };
+    assert!(can_copy(vec![vec![1], vec![1, 2], vec![]], &[1]));
+    // From a block that the header does not dominate, and round a cycle inside the loop.
+    assert!(!can_copy(vec![vec![1, 2], vec![1, 2], vec![1, 3], vec![]], &[1]));
+    assert!(!can_copy(vec![vec![1], vec![2, 3], vec![3], vec![2, 1, 4], vec![]], &[1, 2, 3]));
+}
