@@ -34,9 +34,23 @@ impl<'a> Selection<'a> {
         self.count_in(self.grammar.sequence(sequence))
     }
 
-    /// Where in the whole sequence its `nth` selected terminal is, counting from 0; or its length.
-    pub fn position(&self, sequence: usize, nth: u64) -> u64 {
-        Cursor::new(self.grammar, sequence).advance_by_weight(nth, |symbol| self.count_of(symbol))
+    /// For each sequence and `n`, the position of its `n`th selected terminal, counting from 0, and
+    /// a cursor there. It passes through each sequence once.
+    pub fn seek(&self, places: &[(usize, u64)]) -> Vec<(u64, Cursor<'a>)> {
+        let mut order: Vec<usize> = (0..places.len()).collect();
+        order.sort_by_key(|&index| places[index]);
+        let mut found = vec![None; places.len()];
+        for together in order.chunk_by(|&a, &b| places[a].0 == places[b].0) {
+            let mut cursor = Cursor::new(self.grammar, places[together[0]].0);
+            let (mut position, mut passed) = (0, 0);
+            for &index in together {
+                let nth = places[index].1;
+                position += cursor.advance_by_weight(nth - passed, |symbol| self.count_of(symbol));
+                passed = nth;
+                found[index] = Some((position, cursor.clone()));
+            }
+        }
+        found.into_iter().flatten().collect()
     }
 
     /// The same sequences with only the selected terminals.

@@ -123,9 +123,10 @@ proptest! {
             prop_assert!(Cursor::new(&filtered, index).eq(kept));
             let positions: Vec<_> = (0..).zip(sequence).filter(|it| *it.1 != dropped).collect();
             prop_assert_eq!(selection.count(index), positions.len() as u64);
-            for (nth, (position, _)) in (0..).zip(positions).step_by(13) {
-                prop_assert_eq!(selection.position(index, nth), position);
-            }
+            let nths = (0..positions.len()).rev().step_by(13);
+            let places: Vec<_> = nths.clone().map(|nth| (index, nth as u64)).collect();
+            let found = selection.seek(&places).into_iter().map(|(at, mut rest)| (at, rest.next()));
+            prop_assert!(found.eq(nths.map(|nth| (positions[nth].0, Some(*positions[nth].1)))));
         }
     }
 

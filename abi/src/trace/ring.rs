@@ -19,7 +19,9 @@ pub struct Ring {
     pub serial: AtomicU32,
     /// A futex that is 1 while the owner waits for room.
     pub writer_waits: AtomicU32,
-    _next_cache_line: [AtomicU64; 6],
+    /// The C library's name for the owner, by which code in a library knows its own ring.
+    pub owner_name: AtomicU64,
+    _next_cache_line: [AtomicU64; 5],
     next_read: AtomicU64,
     cells: [AtomicU64; RING_WORDS as usize],
 }

@@ -42,7 +42,7 @@ pub fn excerpts(
             Start::LastPaths(0) => length,
             Start::LastPaths(last) => match paths.count(thread).saturating_sub(last) {
                 0 => 0,
-                skipped => paths.position(thread, skipped),
+                skipped => paths.seek(&[(thread, skipped)])[0].0,
             },
         };
         let end = count.map_or(length, |count| start.saturating_add(count).min(length));

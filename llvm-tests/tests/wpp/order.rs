@@ -51,11 +51,11 @@ fn counts(profile: &Decoded) -> Vec<(String, Route, u64)> {
     counts
 }
 
-fn check(level: &str, options: &str) {
+fn check(flags: [&str; 2], options: &str) {
     let sandbox = Sandbox::new();
     sandbox.command("clang").arg("-c").arg(input("workers.c")).arg("-D_GNU_SOURCE").succeeds();
     // The oracle ends a path after its tail call, so those have a test of their own.
-    let flags = [level, "-g", "-fno-optimize-sibling-calls"];
+    let flags = [flags[0], flags[1], "-g", "-fno-optimize-sibling-calls"];
     let mut subject = Subject::new(input("control.cpp"), &flags, options);
     subject.link.push("workers.o".into());
     subject.run(&sandbox, &subject.build(&sandbox).unwrap()).unwrap();
@@ -88,12 +88,12 @@ fn check(level: &str, options: &str) {
 
 #[test]
 fn optimised_code_matches_the_oracle_and_the_counts() {
-    check("-O2", "at=optimized");
+    check(["-O2", "-fPIE"], "at=optimized");
 }
 
 #[test]
-fn unoptimised_code_matches_the_oracle_and_the_counts() {
-    check("-O0", "at=source");
+fn unoptimised_library_code_matches_the_oracle_and_the_counts() {
+    check(["-O0", "-fPIC"], "at=source");
 }
 
 #[test]

@@ -114,7 +114,9 @@ const HOST: &str = r#"
 
 fn host_and_library(sandbox: &Sandbox) -> PathBuf {
     sandbox.write("host.c", HOST);
-    sandbox.write("library.c", "void inside(void (*back)(void)) { back(); }");
+    // With this much of its own, the library would not load if tracing needed static TLS.
+    let library = "__thread char own[8192]; void inside(void (*back)(void)) { own[0]++; back(); }";
+    sandbox.write("library.c", library);
     let library = sandbox.build("library.c", &["-shared", "-fPIC"], "mode=trace");
     fs_err::rename(library, sandbox.path("library.so")).unwrap();
     sandbox.build("host.c", &[], "mode=trace")

@@ -176,6 +176,10 @@ impl Module {
         self.integer(Type::Word, value)
     }
 
+    pub fn null(self) -> Value {
+        Value(llvm!(LLVMConstNull(self.type_of(Type::Pointer))))
+    }
+
     pub fn zero_words(self, count: u64) -> Value {
         Value(llvm!(LLVMConstNull(LLVMArrayType2(self.type_of(Type::Word), count))))
     }

@@ -14,11 +14,14 @@ pub struct Access {
     thread_local: Option<Value>,
 }
 
+pub fn may_be_library(module: Module, link: Link) -> bool {
+    link != Link::Executable && module.has_flag("PIC Level") && !module.has_flag("PIE Level")
+}
+
 impl Access {
     pub fn new(module: Module, descriptor: Value, link: Link) -> Self {
         let is_in_executable = link == Link::Executable;
-        let may_be_library = module.has_flag("PIC Level") && !module.has_flag("PIE Level");
-        let thread_local = (is_in_executable || !may_be_library).then(|| {
+        let thread_local = (!may_be_library(module, link)).then(|| {
             let spare_slab = descriptor.initializer().operand(0);
             let unattached = module.structure(&[spare_slab, module.word(0)]);
             let storage = Storage::ThreadLocal { is_in_executable };

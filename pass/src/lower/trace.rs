@@ -5,6 +5,7 @@ use pathprof_abi::trace::TracedModule;
 use pathprof_format::codec::hash;
 use pathprof_options::Link;
 
+use super::access::may_be_library;
 use crate::llvm::{Builder, Module, Storage, Type, Value};
 use crate::marker::{self, Marker};
 use crate::{effects, tail_calls};
@@ -29,9 +30,12 @@ pub fn is_traced(descriptor: Value) -> bool {
 }
 
 pub fn lower(module: Module, descriptor: Value, link: Link) {
-    let is_in_executable = link == Link::Executable;
-    let ticket =
-        module.shared_thread_local(symbol!(trace_ticket), module.word(0), is_in_executable);
+    // Even one word of static TLS would stop some libraries from loading.
+    let ticket = if may_be_library(module, link) {
+        module.null()
+    } else {
+        module.shared_thread_local(symbol!(trace_ticket), module.word(0), link == Link::Executable)
+    };
     let parameters = [Type::Pointer, Type::Pointer, Type::Word, Type::Word];
     let entry = module.runtime_call(symbol!(trace_entry), &parameters[..3]);
     let path = module.runtime_call(symbol!(trace_path), &parameters);

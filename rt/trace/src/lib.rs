@@ -27,6 +27,7 @@ mod sys;
 #[path = "../../src/text.rs"]
 mod text;
 
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::SeqCst;
 
 use pathprof_abi::symbol;
@@ -34,17 +35,22 @@ use pathprof_abi::trace::{Event, RING_WORDS, Ring, TracedModule};
 
 use crate::lock::Lock;
 use connection::Connection;
-use threads::TicketWord;
+use threads::Caller;
 
 /// Blocks signals and other threads during the slow path.
 static SETUP: Lock<()> = Lock::new(());
 
-extern "C" fn trace_entry(ticket: &TicketWord, module: &TracedModule, function: u64) {
-    record(ticket, module, function as u32, None);
+extern "C" fn trace_entry(word: Option<&AtomicU64>, module: &TracedModule, function: u64) {
+    record(Caller::new(word), module, function as u32, None);
 }
 
-extern "C" fn trace_path(ticket: &TicketWord, module: &TracedModule, function: u64, path: u64) {
-    record(ticket, module, function as u32, Some(path));
+extern "C" fn trace_path(
+    word: Option<&AtomicU64>,
+    module: &TracedModule,
+    function: u64,
+    path: u64,
+) {
+    record(Caller::new(word), module, function as u32, Some(path));
 }
 
 // Rust cannot make a hidden symbol, and a library must export none of these.
@@ -63,9 +69,9 @@ core::arch::global_asm!(
 );
 
 #[inline(always)]
-fn record(ticket: &TicketWord, module: &TracedModule, function: u32, path: Option<u64>) {
+fn record(caller: Caller, module: &TracedModule, function: u32, path: Option<u64>) {
     if let Some(connection) = connection::current()
-        && let Some(ring) = threads::current_ring(connection, ticket)
+        && let Some(ring) = threads::current_ring(connection, caller)
         && let Some(module) = modules::index_of(module)
     {
         if send(connection, ring, Event { module, function, path }) {
@@ -74,22 +80,22 @@ fn record(ticket: &TicketWord, module: &TracedModule, function: u32, path: Optio
     } else if connection::is_off() {
         return;
     }
-    record_slowly(ticket, module, function, path);
+    record_slowly(caller, module, function, path);
 }
 
 #[cold]
 #[inline(never)]
-fn record_slowly(ticket: &TicketWord, module: &TracedModule, function: u32, path: Option<u64>) {
+fn record_slowly(caller: Caller, module: &TracedModule, function: u32, path: Option<u64>) {
     while !connection::is_off() && !modules::is_refused(module) {
         let connection = connection::current();
-        if connection.is_some_and(|connection| threads::is_refused(connection, ticket)) {
+        if connection.is_some_and(|connection| threads::is_refused(connection, caller)) {
             return;
         }
-        let ring = connection.and_then(|connection| threads::current_ring(connection, ticket));
+        let ring = connection.and_then(|connection| threads::current_ring(connection, caller));
         let (Some(connection), Some(ring), Some(index)) =
             (connection, ring, modules::index_of(module))
         else {
-            SETUP.with(|(), process| prepare(ticket, module, process));
+            SETUP.with(|(), process| prepare(caller, module, process));
             continue;
         };
         let event = Event { module: index, function, path };
@@ -109,10 +115,10 @@ fn record_slowly(ticket: &TicketWord, module: &TracedModule, function: u32, path
     }
 }
 
-fn prepare(ticket: &TicketWord, module: &TracedModule, process: u32) {
+fn prepare(caller: Caller, module: &TracedModule, process: u32) {
     if let Some(connection) = connection::open() {
         modules::register(connection.channel, module);
-        threads::attach(connection, ticket, process);
+        threads::attach(connection, caller, process);
     }
 }
 

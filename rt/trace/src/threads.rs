@@ -3,13 +3,36 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use pathprof_abi::trace::{Channel, Owner, Ring};
+use pathprof_abi::trace::{Channel, MAX_THREADS, Owner, Ring};
 
 use crate::connection::Connection;
 use crate::{calls, sys};
 
-/// Holds a thread's [`Ticket`] in one piece, as a signal handler may replace it. It starts as 0.
-pub type TicketWord = AtomicU64;
+/// The thread that has an event.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    /// Holds its [`Ticket`] in one piece, as a signal handler may replace it. It starts as 0.
+    word: &'a AtomicU64,
+    /// Not 0 if other threads may use the same word, and then it must match the ring's.
+    name: u64,
+}
+
+impl<'a> Caller<'a> {
+    /// A library has no thread-local word, so its threads share a table of them.
+    #[inline(always)]
+    pub fn new(thread_local: Option<&'a AtomicU64>) -> Self {
+        static WORDS: [AtomicU64; 2 * MAX_THREADS] = [const { AtomicU64::new(0) }; _];
+        if let Some(word) = thread_local {
+            return Self { word, name: 0 };
+        }
+        let mut clock = 0;
+        // SAFETY: the handle is this thread's. The clock's id is the thread's id and three more
+        // bits, and is made with no system call.
+        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
+        let name = u64::from(clock as u32);
+        Self { word: &WORDS[(name >> 3) as usize % WORDS.len()], name }
+    }
+}
 
 #[derive(Clone, Copy)]
 struct Ticket {
@@ -35,27 +58,28 @@ impl Ticket {
 }
 
 #[inline(always)]
-fn current_ticket(connection: Connection, word: &TicketWord) -> Option<Ticket> {
-    let ticket = Ticket::unpack(word.load(Relaxed));
+fn current_ticket(connection: Connection, caller: Caller) -> Option<Ticket> {
+    let ticket = Ticket::unpack(caller.word.load(Relaxed));
     let generation = connection.generation.load(Relaxed);
     (generation != 0 && generation == ticket.generation.into()).then_some(ticket)
 }
 
 #[inline(always)]
-pub fn current_ring(connection: Connection, word: &TicketWord) -> Option<&'static Ring> {
-    let ticket = current_ticket(connection, word)?;
+pub fn current_ring(connection: Connection, caller: Caller) -> Option<&'static Ring> {
+    let ticket = current_ticket(connection, caller)?;
     let ring = connection.channel.rings.get(usize::from(ticket.ring))?;
-    (ring.serial.load(Relaxed) == ticket.serial).then_some(ring)
+    let is_callers = caller.name == 0 || ring.owner_name.load(Relaxed) == caller.name;
+    (is_callers && ring.serial.load(Relaxed) == ticket.serial).then_some(ring)
 }
 
-pub fn is_refused(connection: Connection, word: &TicketWord) -> bool {
-    current_ticket(connection, word).is_some_and(|ticket| ticket.ring == REFUSED)
+pub fn is_refused(connection: Connection, caller: Caller) -> bool {
+    current_ticket(connection, caller).is_some_and(|ticket| ticket.ring == REFUSED)
 }
 
 /// Call it only under the setup lock.
-pub fn attach(connection: Connection, word: &TicketWord, process: u32) {
+pub fn attach(connection: Connection, caller: Caller, process: u32) {
     static LAST_GENERATION: AtomicU32 = AtomicU32::new(0);
-    if current_ring(connection, word).is_some() || is_refused(connection, word) {
+    if current_ring(connection, caller).is_some() || is_refused(connection, caller) {
         return;
     }
     if connection.generation.load(Relaxed) == 0 {
@@ -69,17 +93,18 @@ pub fn attach(connection: Connection, word: &TicketWord, process: u32) {
     let ring = owners
         .position(|owner| owner.load(Acquire) == me)
         .or_else(|| wait_for_ring(connection, me));
-    if ring.is_none() {
-        channel.overflowed.store(1, Relaxed);
+    let claimed = ring.and_then(|ring| channel.rings.get(ring));
+    match claimed {
+        Some(ring) if caller.name != 0 => ring.owner_name.store(caller.name, Relaxed),
+        Some(_) => {}
+        None => channel.overflowed.store(1, Relaxed),
     }
     let ticket = Ticket {
-        serial: ring
-            .and_then(|ring| channel.rings.get(ring))
-            .map_or(0, |it| it.serial.load(Relaxed)),
+        serial: claimed.map_or(0, |ring| ring.serial.load(Relaxed)),
         generation: connection.generation.load(Relaxed) as u16,
         ring: ring.map_or(REFUSED, |ring| ring as u16),
     };
-    word.store(ticket.pack(), Relaxed);
+    caller.word.store(ticket.pack(), Relaxed);
 }
 
 /// The kernel's random bytes are new after each `exec`, and the same after `fork`.

@@ -20,6 +20,8 @@ pub struct Studio<'a> {
     recording: &'a Recording,
     sources: &'a Sources,
     artists: HashMap<usize, Artist<'a>>,
+    /// By terminal, with where the path starts.
+    drawings: HashMap<u32, (Drawing, Place)>,
 }
 
 #[derive(Default)]
@@ -41,7 +43,7 @@ struct Position {
 
 impl<'a> Studio<'a> {
     pub fn new(recording: &'a Recording, sources: &'a Sources) -> Self {
-        Self { recording, sources, artists: HashMap::new() }
+        Self { recording, sources, artists: HashMap::new(), drawings: HashMap::new() }
     }
 
     pub fn draw(&mut self, outermost: &[Activation]) -> (Vec<Step>, Drawing) {
@@ -120,9 +122,13 @@ impl<'a> Studio<'a> {
         at: Position,
     ) -> (Vec<Row>, usize) {
         let recording = self.recording;
-        let path = recording.path(terminal).expect("a turn is no entry");
-        let artist = self.artist(recording.function_index(terminal));
-        let (drawing, start) = (artist.draw(&path), artist.router.route(&path).start);
+        if !self.drawings.contains_key(&terminal) {
+            let path = recording.path(terminal).expect("a turn is no entry");
+            let artist = self.artist(recording.function_index(terminal));
+            let drawn = (artist.draw(&path), artist.router.route(&path).start);
+            self.drawings.insert(terminal, drawn);
+        }
+        let (drawing, start) = &self.drawings[&terminal];
         let start = start.frames.first();
         collage.steps.extend(turns.iter().filter_map(|turn| turn.path).map(|(path, _)| Step {
             path,
@@ -147,8 +153,8 @@ impl<'a> Studio<'a> {
         collage.heading(at, format!("{title}{file}. {}", drawing.story));
         let renumbered =
             |step: drawing::Step| drawing::Step { number: first_step + step.number, ..step };
-        collage.decisions.extend(drawing.steps.into_iter().map(renumbered));
-        (drawing.rows, first_step)
+        collage.decisions.extend(drawing.steps.iter().cloned().map(renumbered));
+        (drawing.rows.clone(), first_step)
     }
 }
 

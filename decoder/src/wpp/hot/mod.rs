@@ -8,8 +8,8 @@ pub mod text;
 use std::cmp::Reverse;
 
 use pathprof_paths::EndKind;
+use pathprof_sequitur::Cursor;
 use pathprof_sequitur::hot::{self, Query, Substring};
-use pathprof_sequitur::{Cursor, Selection};
 use serde::Serialize;
 
 use super::{PathJson, Recording};
@@ -128,14 +128,11 @@ impl<'a> HotSubpaths<'a> {
             })
             .collect();
         chosen.sort_by_cached_key(|(copy, _)| (Reverse(costs.covered(copy)), copy.first));
-        let mut describer = Describer {
-            recording,
-            paths,
-            costs,
-            total_cost,
-            studio: Studio::new(recording, sources),
-        };
-        let shown = chosen.iter().take(search.top);
+        let shown = &chosen[..chosen.len().min(search.top)];
+        let starts = paths.seek(&shown.iter().map(|(copy, _)| copy.first).collect::<Vec<_>>());
+        let studio = Studio::new(recording, sources);
+        let mut describer = Describer { recording, costs, total_cost, studio };
+        let describe = |(&(copy, copies), start)| describer.describe(copy, copies, start);
         Self {
             schema: 1,
             min_length,
@@ -143,7 +140,7 @@ impl<'a> HotSubpaths<'a> {
             min_cost,
             total_cost,
             found: chosen.len(),
-            subpaths: shown.map(|&(copy, copies)| describer.describe(copy, copies)).collect(),
+            subpaths: shown.iter().zip(starts).map(describe).collect(),
             incomplete: &recording.program.incomplete,
         }
     }
@@ -176,18 +173,19 @@ impl Costs {
 
 struct Describer<'a> {
     recording: &'a Recording,
-    paths: Selection<'a>,
     costs: Costs,
     total_cost: u128,
     studio: Studio<'a>,
 }
 
 impl<'a> Describer<'a> {
-    fn describe(&mut self, found: &Substring, shifted_copies: usize) -> Subpath<'a> {
-        let Substring { terminals, frequency, first: (thread, nth) } = found;
-        let position = self.paths.position(*thread, *nth);
-        let mut cursor = Cursor::new(&self.recording.trace.grammar, *thread);
-        cursor.advance(position);
+    fn describe(
+        &mut self,
+        found: &Substring,
+        shifted_copies: usize,
+        (position, cursor): (u64, Cursor),
+    ) -> Subpath<'a> {
+        let Substring { terminals, frequency, first: (thread, _) } = found;
         let mut paths_left = terminals.len();
         let events = cursor.take(MOST_EVENTS_NESTED).take_while(|&terminal| {
             let is_within = paths_left > 0;

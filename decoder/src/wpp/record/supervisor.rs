@@ -29,12 +29,12 @@ impl Supervisor<'_> {
     /// This process must be a subreaper, so that the program's orphans become its children.
     pub fn run(mut self, program: Running) -> Result<(ExitStatus, Collected)> {
         let status = loop {
-            self.collect();
             match wait(WaitOptions::NOHANG).context("cannot wait for the program")? {
                 Some((child, status)) if child.as_raw_pid() as u32 == program.id() => {
                     break ExitStatus::from_raw(status.as_raw());
                 }
-                _ => {}
+                Some(_orphan) => {}
+                None => self.collect(),
             }
         };
         drop(program);
