@@ -64,6 +64,12 @@ fn coz(dir: &Path, options: &[&str], program: &Path, turns: u32) -> Command {
     command
 }
 
+/// Coz records the experiment that the program's end cut short as if it had run in full.
+fn drop_last_experiment(file: &Path) -> Result<()> {
+    let text = fs::read_to_string(file)?;
+    Ok(fs::write(file, &text[..text.rfind("experiment\t").unwrap_or(text.len())])?)
+}
+
 /// The finding for the path or line with the most experiments, in either profiler's file.
 fn finding(dir: &Path) -> Result<Value> {
     let mut report = Command::new(artefacts::command()?);
@@ -112,6 +118,7 @@ pub fn predictions(bench: &Bench) -> Result<()> {
                 let options =
                     ["--fixed-line", &line_of(file, function)?, "--fixed-speedup", speedup];
                 measure::seconds(&mut coz(theirs.path(), &options, &plain, TURNS / 2))?;
+                drop_last_experiment(&theirs.path().join("profile.coz"))?;
             }
             let (ours, theirs) = (finding(ours.path())?, finding(theirs.path())?);
             let samples = format!("{:.0}%", 100.0 * ours["samples"].as_f64().unwrap_or(0.0));
