@@ -20,8 +20,6 @@ pub fn test() -> Result<()> {
         eprintln!("\nTesting with {llvm}");
         let mut cargo = shell::cargo();
         cargo.args(["test", "--workspace", "--locked", "--no-fail-fast"]);
-        // The release command does the heavy work, so optimised dependencies would not pay.
-        cargo.args(["--config", r#"profile.dev.package."*".opt-level=0"#]);
         if llvm != Llvm::PREFERRED {
             cargo.args(FOR_EACH_LLVM.iter().flat_map(|name| ["--test", name]));
         }
