@@ -112,14 +112,25 @@ impl Records<'_> {
                     slabs: AtomicU64::new(0),
                 };
                 let (link, record) = self.add(record, module.map_bytes)?;
-                // SAFETY: the map is this long, and the record was given room for it.
-                unsafe { after::<_, u8>(record).copy_from(module.map, module.map_bytes as usize) };
+                self.store_map(module, link, record);
                 publish(bucket, &record.next, link);
                 (link, record)
             }
         };
         module.record.store(link, Relaxed);
         Ok(record)
+    }
+
+    /// One write is far cheaper than a page fault for each page, and leaves none of them resident.
+    fn store_map(&mut self, module: &Module, link: u64, record: &ModuleRecord) {
+        // SAFETY: the pass embedded this many bytes.
+        let map = unsafe { core::slice::from_raw_parts(module.map, module.map_bytes as usize) };
+        let offset = link as usize + size_of::<ModuleRecord>();
+        let written = self.file.descriptor(self.path).and_then(|file| file.write_at(map, offset));
+        if written != Ok(map.len()) {
+            // SAFETY: the record was given room for the map.
+            unsafe { after::<_, u8>(record).copy_from(map.as_ptr(), map.len()) };
+        }
     }
 
     /// A slab that only `me` will count in. It keeps the counts of its earlier owners.
