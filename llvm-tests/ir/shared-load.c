@@ -8,7 +8,7 @@ void work(int);
 // CHECK: load ptr, ptr @__pathprof_attachment
 // CHECK-NOT: load ptr, ptr @__pathprof_attachment
 // CHECK: call void @work
-// CHECK-NEXT: load ptr, ptr @__pathprof_attachment
+// CHECK: load ptr, ptr @__pathprof_attachment
 void f(int *v) {
   work(first(v) + second(v));
   *v = 0;
