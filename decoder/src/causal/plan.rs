@@ -43,7 +43,7 @@ impl Plan {
         let done = |path| self.done.get(&path).copied().unwrap_or(0);
         // A baseline and a speed-up are best compared if they ran one after the other.
         let claim = |&(path, samples): &(PathId, u64)| {
-            (done(path) % 2, (samples as f64).sqrt() / (done(path) + 1) as f64)
+            (done(path) % 2, (samples as f64).sqrt() / (done(path) + 1) as f64, samples)
         };
         let (path, _) = (sampled.into_iter().take(MOST_PATHS))
             .filter(|&(_, samples)| samples as f64 >= least)
