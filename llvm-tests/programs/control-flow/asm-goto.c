@@ -6,11 +6,18 @@
 // ENDS: halve return = 100
 #include <stdio.h>
 
+// With LLVM 19 and a register output, the oracle's uninstrumented build prints the wrong sum.
+#if __clang_major__ > 19
+#define OUTPUT "+r"
+#else
+#define OUTPUT "+m"
+#endif
+
 __attribute__((noinline)) int halve(unsigned value) {
   int steps = 0;
 again:
   steps++;
-  asm goto("shrl %0; jz %l[done]; jc %l[again]" : "+r"(value) : : "cc" : done, again);
+  asm goto("shrl %0; jz %l[done]; jc %l[again]" : OUTPUT(value) : : "cc" : done, again);
   steps += value;
 done:
   return steps;

@@ -71,6 +71,8 @@ int main(void) {
   for (int i = 0; i < sizeof starts / sizeof *starts; i++)
     in_thread(starts[i]);
 
-  by_address(0), by_alias(0), by_assembly(0), by_excluded(0), by_inlined_excluded(0);
+  // Given a constant, the optimiser may call a copy with another name.
+  void *volatile none = 0;
+  by_address(none), by_alias(0), by_assembly(0), by_excluded(0), by_inlined_excluded(0);
   by_unprofiled(0), by_signal(0), by_early_exit(0);
 }
