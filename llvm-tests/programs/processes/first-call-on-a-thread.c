@@ -48,7 +48,7 @@ static void *excluded_with_inlining(void *argument) { return counted_wrapper(arg
 
 UNPROFILED static void *unprofiled(void *argument) { return by_unprofiled(argument); }
 
-UNPROFILED static void handle(int number) { by_signal(0); }
+UNPROFILED static void handle(int number) { by_signal((void *)(long)number); }
 
 UNPROFILED static void *signalled(void *argument) {
   raise(SIGUSR1);
@@ -73,6 +73,6 @@ int main(void) {
 
   // Given a constant, the optimiser may call a copy with another name.
   void *volatile none = 0;
-  by_address(none), by_alias(0), by_assembly(0), by_excluded(0), by_inlined_excluded(0);
-  by_unprofiled(0), by_signal(0), by_early_exit(0);
+  by_address(none), by_alias(none), by_assembly(none), by_excluded(none);
+  by_inlined_excluded(none), by_unprofiled(none), by_signal(none), by_early_exit(none);
 }
