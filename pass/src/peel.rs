@@ -48,6 +48,8 @@ fn is_worthwhile(candidate: Loop, graph: &Graph) -> bool {
     candidate.instructions().filter(|&at| !makes_no_code(at)).count() <= MOST_INSTRUCTIONS
         && graph.cfg.can_duplicate(&Vec::from_iter(body.iter().map(|&at| graph.blocks.id(at))))
         && body.iter().all(is_plain)
+        // Unreachable code can jump into the middle of a natural loop.
+        && body[1..].iter().flat_map(|block| block.predecessors()).all(|from| body.contains(&from))
         && !body[0].is_landing_pad()
         && !body[0].predecessors().any(|from| has_unsplittable_edges(from.terminator()))
         && candidate.instructions().all(can_be_copied)
