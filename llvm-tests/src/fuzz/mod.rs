@@ -14,7 +14,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use fastrand::Rng;
 
-use crate::oracle::{Agreement, Subject, TooLong};
+use crate::oracle::{Agreement, Subject, TooLong, Undefined};
 use crate::{Run, Sandbox};
 
 /// Csmith's programs need not end, and those that pass this limit are set aside.
@@ -92,8 +92,8 @@ impl Case {
         Ok(Self { seed, program, subject })
     }
 
-    /// `None` if the program says nothing about the profiler: it ran too long to be checked, or
-    /// LLVM cannot compile it even without the plugin.
+    /// `None` if the program says nothing about the profiler: it ran too long to be checked, it ran
+    /// into `unreachable`, or LLVM cannot compile it even without the plugin.
     pub fn check(&self) -> Result<Option<Agreement>> {
         let sandbox = Sandbox::new();
         sandbox.write(&self.subject.sources[0], self.source());
@@ -101,7 +101,8 @@ impl Case {
             sandbox.write("driver.o", &*DRIVER);
         }
         match self.subject.check(&sandbox) {
-            Err(error) if error.is::<TooLong>() || !self.compiles_plainly(&sandbox) => Ok(None),
+            Err(error) if error.is::<TooLong>() || error.is::<Undefined>() => Ok(None),
+            Err(_) if !self.compiles_plainly(&sandbox) => Ok(None),
             outcome => outcome.map(Some),
         }
     }

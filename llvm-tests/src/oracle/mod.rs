@@ -20,7 +20,7 @@ use crate::{Output, Run, Sandbox, artefacts};
 
 pub use compare::{Agreement, compare};
 pub use log::{Log, TooLong};
-pub use replay::{Event, Route};
+pub use replay::{Event, Route, Undefined};
 
 /// Where [`Subject::build`] saves the IR.
 pub const IR_DIR: &str = "saved-ir";

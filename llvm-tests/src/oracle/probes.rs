@@ -19,6 +19,8 @@ pub enum Meaning {
     LastCall {
         onward: Vec<u32>,
     },
+    /// The program is about to run `unreachable`, with no call that could have kept it from that.
+    Undefined,
     /// A call that may return twice begins.
     MayReturnTwice,
     /// Such a call has returned.
@@ -136,7 +138,10 @@ fn places_in(
         ("ret", None) => Some((musttail.unwrap_or(last), Meaning::Ends(End::Return))),
         (_, Some(call)) => Some((call, Meaning::Ends(End::NoReturn))),
         ("resume", _) => Some((last, Meaning::Ends(End::Unwind))),
-        ("unreachable", _) => Some((call.unwrap_or(last), Meaning::Ends(End::NoReturn))),
+        ("unreachable", _) => Some(match call {
+            Some(call) => (call, Meaning::Ends(End::NoReturn)),
+            None => (last, Meaning::Undefined),
+        }),
         ("invoke", _) if is_dead_end(successor(0)) => Some((last, Meaning::Ends(End::NoReturn))),
         _ => None,
     });

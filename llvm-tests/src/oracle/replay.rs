@@ -1,12 +1,25 @@
 //! Follows each frame through the log, and ends its path where the definition of a path says.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::probes::{Meaning, Probes};
 use crate::Decoded;
 use crate::decoded::{self, End, Start};
+
+/// The program ran into `unreachable`, so what it did next says nothing about the profiler.
+#[derive(Debug)]
+pub struct Undefined;
+
+impl fmt::Display for Undefined {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the program's behaviour is undefined")
+    }
+}
+
+impl std::error::Error for Undefined {}
 
 /// A path, with no number.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,6 +118,7 @@ impl<'a> Replay<'a> {
                 ensure!(is_edge, "{symbol} has no edge from {from} to {}", probe.block);
                 finished = self.advance(probe.function, &mut state, probe.block);
             }
+            Meaning::Undefined => bail!(Undefined),
             Meaning::Ends(end) => finished = state.end(end, None),
             Meaning::Returned if !self.is_first_return(&state, probe.block) => {
                 self.abandon(frame, &mut state, visit);
