@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use pathprof_abi::table;
 
-use crate::Error;
 use crate::map::ModuleMap;
+use crate::{Error, limits};
 
-/// A module's arrays and tables, in the order of their words. No two overlap.
-pub(crate) struct SlabLayout(pub Vec<Region>);
+/// A module's arrays and tables, in the order of their words. No two overlap, but that arrays of one
+/// path may share their word.
+pub struct SlabLayout(Vec<Region>);
 
 pub(crate) struct Region {
     pub words: Range<u64>,
@@ -51,14 +52,31 @@ impl SlabLayout {
         }
         regions.retain(|region| !region.words.is_empty());
         regions.sort_unstable_by_key(|region| region.words.start);
-        if regions.windows(2).any(|pair| pair[0].words.end > pair[1].words.start) {
-            return Err(invalid("its counters overlap"));
+        let may_share = |it: &Region| it.words.end - it.words.start == 1;
+        for group in regions.chunk_by(|one, next| one.words.end > next.words.start) {
+            if group.len() > 1 && !group.iter().all(may_share) {
+                return Err(invalid("its counters overlap"));
+            }
+            let (paths, limit) = (group.len() as u64, limits::PATHS_PER_WORD as u64);
+            Error::check_limit("the number of paths with one counter", paths, limit)?;
         }
         Ok(Self(regions))
     }
 
-    pub fn region_at(&self, word: u64) -> Option<&Region> {
+    pub(crate) fn regions_at(&self, word: u64) -> impl Iterator<Item = &Region> {
         let after = self.0.partition_point(|region| region.words.end <= word);
-        self.0.get(after).filter(|region| region.words.contains(&word))
+        self.0[after..].iter().take_while(move |region| region.words.contains(&word))
+    }
+
+    /// The function that has a word, and the path that it counts if it is in an array. `None` if
+    /// the word is shared.
+    pub fn owner_of(&self, word: u64) -> Option<(u32, Option<u64>)> {
+        let mut regions = self.regions_at(word);
+        let region = regions.next().filter(|_| regions.next().is_none())?;
+        let path = match region.kind {
+            RegionKind::Array { first_path } => Some(first_path + (word - region.words.start)),
+            RegionKind::Table { .. } => None,
+        };
+        Some((region.function, path))
     }
 }

@@ -12,6 +12,9 @@ pub const DECODED_BYTES: usize = 1 << 30;
 /// One thread's counters for one module, in 64-bit words.
 pub const SLAB_WORDS: u64 = 1 << 32;
 
+/// The paths that one counter stands for.
+pub const PATHS_PER_WORD: usize = 64;
+
 /// Calls inlined one within another.
 pub const INLINE_DEPTH: u32 = 4096;
 

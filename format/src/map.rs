@@ -200,7 +200,7 @@ impl Terminator {
     }
 }
 
-/// Where in a slab a function's paths are counted. Each path has one place.
+/// Where in a slab a function's paths are counted. A path's count is the sum of its places.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counters {
     pub arrays: Vec<CounterArray>,

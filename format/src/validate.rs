@@ -18,7 +18,7 @@ impl ModuleMap {
     }
 
     /// Checks that every id and block index is in range, that every path follows the edges of its
-    /// function, and that every counter has a word of its own in the slab.
+    /// function, and that the counters fit in the slab.
     pub fn validate(&self) -> Result<(), Error> {
         Error::check_limit("the number of counters", self.slab_words, limits::SLAB_WORDS)?;
         let invalid = |cause| Error::damaged(format!("a path map is invalid: {cause}"));

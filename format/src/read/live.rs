@@ -11,6 +11,7 @@ use super::records::{Fields, Records};
 use super::samples::Samples;
 use super::slab::Slabs;
 use super::source::Source;
+use crate::layout::SlabLayout;
 use crate::profile::{Loss, Profile};
 use crate::{Error, codec, limits};
 
@@ -81,13 +82,14 @@ fn add_module(
         return Err(Error::damaged("a module's counters do not fit its path map"));
     }
 
-    let mut slabs = Slabs::new(build)?;
+    let layout = SlabLayout::of(&build.map)?;
+    let mut slabs = Slabs { build, saturated: false };
     let first_slab = module.u64(offset_of!(ModuleRecord, slabs));
     records.walk::<SlabRecord>(first_slab, |records, slab, body| {
         if slab.u64(offset_of!(SlabRecord, build)) != id {
             return Err(Error::damaged("a module links to counters that are not its own"));
         }
-        slabs.add(records, body)
+        slabs.add(&layout, records, body)
     })?;
     if slabs.saturated {
         profile.losses.insert(Loss::Saturated);

@@ -10,21 +10,21 @@ use crate::layout::{RegionKind, SlabLayout};
 use crate::profile::{Build, Tally};
 
 pub(super) struct Slabs {
-    layout: SlabLayout,
     pub build: Build,
     pub saturated: bool,
 }
 
 impl Slabs {
-    pub fn new(build: Build) -> Result<Self, Error> {
-        Ok(Self { layout: SlabLayout::of(&build.map)?, build, saturated: false })
-    }
-
     /// Adds the slab whose words begin at `start`.
-    pub fn add(&mut self, records: &mut Records, start: u64) -> Result<(), Error> {
+    pub fn add(
+        &mut self,
+        layout: &SlabLayout,
+        records: &mut Records,
+        start: u64,
+    ) -> Result<(), Error> {
         let words = records.nonzero_words(start, self.build.map.slab_words)?;
-        for &(word, value) in &words {
-            let Some(region) = self.layout.region_at(word) else { continue };
+        let regions_at = |&(word, value)| layout.regions_at(word).map(move |it| (it, word, value));
+        for (region, word, value) in words.iter().flat_map(regions_at) {
             let (function, index) = (region.function, word - region.words.start);
             match region.kind {
                 RegionKind::Array { first_path } => {

@@ -53,6 +53,13 @@ fn every_reference_is_checked() {
         (|m| array(m).first_word = SLAB_WORDS - 3, "outside its slab"),
         (|m| array(m).first_word = u64::MAX, "outside its slab"),
         (|m| array(m).first_word = 1, "overlap"),
+        (
+            |m| {
+                let shared = CounterArray { paths: 1, ..*array(m) };
+                m.functions[0].counters.arrays = vec![shared; 65];
+            },
+            "paths with one counter",
+        ),
         (|m| array(m).first_path = 61, "paths that do not exist"),
         (|m| m.functions[0].counters.table.as_mut().unwrap().bits = 200, "outside its slab"),
         (|m| m.slab_words = u64::MAX, "the limit is"),
