@@ -159,7 +159,7 @@ proptest! {
         let mut bytes = Vec::new();
         let mut writer = Writer::new(&mut bytes).unwrap();
         writer.add_grammar(&grammar, &[0]).unwrap();
-        writer.add_module(&codec::encode(&*sample.modules[0].1.map)).unwrap();
+        writer.add_module(&sample.modules[0].1.map).unwrap();
         writer.finish(sample.events, vec![(0, sample.threads[0])], sample.ending, &sample.losses).unwrap();
         let trace = decode(&bytes).unwrap();
         prop_assert_eq!(trace.grammar.length(), grammar.length());

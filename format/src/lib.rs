@@ -3,9 +3,10 @@
 
 pub mod codec;
 mod error;
-mod layout;
+mod extract;
+pub mod layout;
 pub mod legacy;
-mod limits;
+pub mod limits;
 pub mod map;
 pub mod profile;
 mod read;

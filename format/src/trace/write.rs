@@ -9,6 +9,7 @@ use pathprof_sequitur::{Grammar, store};
 
 use super::{Ending, Event, Index, MAGIC, Thread, VERSION, section};
 use crate::codec;
+use crate::map::ModuleMap;
 use crate::profile::Loss;
 
 pub struct Writer<W> {
@@ -31,8 +32,8 @@ impl<W: Write> Writer<W> {
     }
 
     /// Events number the modules in the order of these calls.
-    pub fn add_module(&mut self, encoded_maps: &[u8]) -> io::Result<()> {
-        self.section(section::MAPS, &deflate(encoded_maps)?)
+    pub fn add_module(&mut self, map: &ModuleMap) -> io::Result<()> {
+        self.section(section::MAPS, &deflate(&codec::encode(map))?)
     }
 
     /// `threads` are in the order in which they began, each with its name. Returns the file's size.

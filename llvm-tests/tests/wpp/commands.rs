@@ -118,3 +118,36 @@ fn other_commands_take_a_trace_as_a_profile() {
     let stderr = sandbox.pathprof().args(["wpp", "stats", "twice"]).exits_with(1).stderr;
     assert!(stderr.contains("twice: a profile of counts, not a trace"), "{stderr}");
 }
+
+#[test]
+fn a_trace_holds_only_the_functions_that_ran() {
+    let source = "
+        volatile int sink;
+        static int idle_helper(int n) { return n > sink ? n : sink; }
+        void idle(int n) { if (n) sink = idle_helper(n); }
+        static int helper(int n) { if (n & 1) sink = 1; return n; }
+        __attribute__((noinline)) void busy(int n) { if (helper(n) > 2) sink = 2; }
+        int main(void) { for (int i = sink; i < 9; i++) busy(i); }";
+    let sandbox = Sandbox::new();
+    sandbox.write("some.c", source);
+    let report = |file| {
+        let arguments = ["report", "--top=0", "--full", "--format=json", file];
+        let printed = sandbox.pathprof().args(arguments).succeeds().stdout;
+        serde_json::from_str::<Value>(&printed).unwrap()["paths"].take()
+    };
+    sandbox.command(sandbox.build("some.c", &["-O2", "-g"], "")).succeeds();
+    let mut counted = report("llvmprof.out");
+    record(&sandbox).arg(sandbox.build("some.c", &["-O2", "-g"], "mode=trace")).succeeds();
+    let mut traced = report(TRACE);
+    // A function's key covers its mode.
+    for paths in [&mut counted, &mut traced] {
+        paths.as_array_mut().unwrap().iter_mut().for_each(|path| drop(path["key"].take()));
+    }
+    assert!(traced.to_string().contains("helper"));
+    assert_eq!(traced, counted);
+    let symbols = |file| {
+        let printed = sandbox.pathprof().args(["decode", "--all", file]).succeeds().stdout;
+        ["busy", "idle"].map(|symbol| printed.contains(symbol))
+    };
+    assert_eq!((symbols("llvmprof.out"), symbols(TRACE)), ([true, true], [true, false]));
+}

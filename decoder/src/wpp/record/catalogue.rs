@@ -13,13 +13,22 @@ use rustc_hash::FxHashMap;
 pub struct Catalogue {
     /// By terminal.
     pub events: Vec<Event>,
-    pub encoded_maps: Vec<Vec<u8>>,
+    modules: Vec<Module>,
     /// By the words that a program writes: the prefix or 0, and the main word.
     by_words: FxHashMap<(u64, u64), u32>,
     /// By function key and path, so that the copies of an inline function have the same events.
     by_meaning: FxHashMap<(u64, Option<u64>), u32>,
-    /// By index in the channel: the index in `encoded_maps` and the maps, if they can be read.
-    modules: FxHashMap<u16, Option<(u32, Arc<ModuleMap>)>>,
+    /// By index in the channel, the maps if they can be read, and their place in `modules` once
+    /// they have an event.
+    in_channel: FxHashMap<u16, Option<(Arc<ModuleMap>, Option<u32>)>>,
+}
+
+struct Module {
+    map: Arc<ModuleMap>,
+    /// By index in `map`, the number that events have for each function that ran.
+    numbers: FxHashMap<u32, u32>,
+    /// The other way round.
+    functions: Vec<u32>,
 }
 
 impl Catalogue {
@@ -32,29 +41,38 @@ impl Catalogue {
     #[cold]
     fn add(&mut self, channel: &Channel, prefix: u64, main: u64) -> Option<u32> {
         let wire::Event { module, function, path } = wire::Event::unpack(prefix, main);
-        let (module, map) = self
-            .modules
-            .entry(module)
-            .or_insert_with(|| {
-                let (encoded, map) = read_maps(channel, module)?;
-                self.encoded_maps.push(encoded);
-                Some((self.encoded_maps.len() as u32 - 1, map))
-            })
-            .as_ref()?;
-        let map = map.functions.get(function as usize)?;
-        if path.is_some_and(|path| path >= map.numbering.possible_paths()) {
+        let known = self.in_channel.entry(module);
+        let (map, place) =
+            known.or_insert_with(|| Some((read_maps(channel, module)?, None))).as_mut()?;
+        let function_map = map.functions.get(function as usize)?;
+        if path.is_some_and(|path| path >= function_map.numbering.possible_paths()) {
             return None;
         }
-        let terminal = *self.by_meaning.entry((map.key, path)).or_insert_with(|| {
-            self.events.push(Event { module: *module, function, path });
+        let terminal = *self.by_meaning.entry((function_map.key, path)).or_insert_with(|| {
+            let module = *place.get_or_insert_with(|| {
+                let (numbers, functions) = Default::default();
+                self.modules.push(Module { map: Arc::clone(map), numbers, functions });
+                self.modules.len() as u32 - 1
+            });
+            let Module { numbers, functions, .. } = &mut self.modules[module as usize];
+            let function = *numbers.entry(function).or_insert_with(|| {
+                functions.push(function);
+                functions.len() as u32 - 1
+            });
+            self.events.push(Event { module, function, path });
             self.events.len() as u32 - 1
         });
         self.by_words.insert((prefix, main), terminal);
         Some(terminal)
     }
+
+    /// The maps of the functions that ran, in the order in which events number them.
+    pub fn maps(&self) -> impl Iterator<Item = ModuleMap> {
+        self.modules.iter().map(|module| module.map.extract(&module.functions))
+    }
 }
 
-fn read_maps(channel: &Channel, index: u16) -> Option<(Vec<u8>, Arc<ModuleMap>)> {
+fn read_maps(channel: &Channel, index: u16) -> Option<Arc<ModuleMap>> {
     let module = &channel.modules[usize::from(index)];
     let (build, bytes) = (module.build.load(Acquire), module.map_bytes.load(Relaxed));
     let words = channel.map_words(module.first_map_word.load(Relaxed), bytes)?;
@@ -62,5 +80,5 @@ fn read_maps(channel: &Channel, index: u16) -> Option<(Vec<u8>, Arc<ModuleMap>)>
         words.iter().flat_map(|word| word.load(Relaxed).to_le_bytes()).collect();
     encoded.truncate(bytes as usize);
     let (hash, decoded) = Reader::default().build(&encoded).ok()?;
-    (hash == build).then_some((encoded, decoded.map))
+    (hash == build).then_some(decoded.map)
 }

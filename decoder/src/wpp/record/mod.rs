@@ -72,7 +72,7 @@ impl Recorder {
             outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let Collected { catalogue, threads, events, losses } = collected;
         let mut writer = writer?;
-        catalogue.encoded_maps.iter().try_for_each(|maps| writer.add_module(maps))?;
+        catalogue.maps().try_for_each(|map| writer.add_module(&map))?;
         let mut named: Vec<_> = threads.iter().map(|&(_, thread)| thread).enumerate().collect();
         named.sort_by_key(|&(name, _)| threads[name].0);
         let ending = match status.signal() {
