@@ -9,6 +9,7 @@ pub mod decode;
 pub mod destination;
 pub mod diff;
 pub mod doctor;
+mod draft;
 pub mod drawing;
 pub mod export;
 pub mod flow;

@@ -1,15 +1,15 @@
 //! Where results and messages go: stdout, a file that is replaced whole, and stderr.
 
 use std::fmt::Display;
-use std::fs::Permissions;
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
+
+use crate::draft::Draft;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -95,16 +95,12 @@ fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> R
     }
     // Through a symbolic link, replace the file that it names.
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut new = tempfile::Builder::new()
-        .prefix(".pathprof-")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().context("it names no file")?)
-        .map_err(|error| io::Error::from(error.kind()))?;
+    let mut draft = Draft::beside(&path)?;
     if let Some(old) = old {
-        new.as_file().set_permissions(old.permissions())?;
+        draft.file.set_permissions(old.permissions())?;
     }
-    let value = buffered(new.as_file_mut(), write)?;
-    new.persist(&path).map_err(|failure| failure.error)?;
+    let value = buffered(&mut draft.file, write)?;
+    draft.rename(&path)?;
     Ok(value)
 }
 

@@ -75,6 +75,7 @@ fn the_program_outlives_its_recorder() {
         record.args(["wpp", "record"]).arg(&program).arg("kill-recorder").finish().unwrap();
     assert_eq!((output.status.signal(), &*output.stdout), (Some(9), "survived\n"));
     assert_eq!(output.stderr.matches("the recorder has gone").count(), 1, "{}", output.stderr);
+    assert_eq!(sandbox.shell("ls -A | grep -c pathprof || true").succeeds().stdout, "0\n");
 }
 
 #[test]
