@@ -12,8 +12,6 @@ const MOST_COLUMNS: usize = 240;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Detail {
-    /// Only the decisions that ever went another way, and where they led.
-    VaryingDecisions,
     Decisions,
     EveryLine,
 }
@@ -25,32 +23,35 @@ pub(super) fn within_limit(
     steps: &[Step],
 ) -> (Vec<Row>, Option<String>) {
     let limit = artist.options.most_rows;
-    let lay_out = |detail| {
-        let wanted = |step: &Step| step.varies || detail > Detail::VaryingDecisions;
-        let Outline { unplaced, mut snippets } = snippet::outline(artist, path, steps, &wanted);
-        let mut layout = Layout { artist, steps, detail, rows: Vec::new() };
-        if let Some(first) = snippets
-            .first_mut()
-            .filter(|first| path.start == StartKind::Entry && layout.is_own_file(first))
+    let outline = |wanted: &dyn Fn(&Step) -> bool| {
+        let mut outline = snippet::outline(artist, path, steps, wanted);
+        if let Some(first) = outline.snippets.first_mut()
+            && path.start == StartKind::Entry
+            && is_own_file(artist, first)
         {
             let signature = LineUse { is_label: true, is_landing: true, ..LineUse::default() };
             first.lines.entry(first.origin.function_line).or_insert(signature);
         }
-        layout.unplaced(&unplaced, 0);
-        layout.call(&snippets, 0);
+        outline
+    };
+    let lay_out = |outline: &Outline, detail| {
+        let mut layout = Layout { artist, steps, detail, rows: Vec::new() };
+        layout.unplaced(&outline.unplaced, 0);
+        layout.call(&outline.snippets, 0);
         layout.rows
     };
     // Each step takes a row, so more steps than that cannot fit.
-    for detail in
-        [Detail::EveryLine, Detail::Decisions].into_iter().filter(|_| steps.len() <= limit)
-    {
-        let rows = lay_out(detail);
-        if height(&rows) <= limit {
-            return (rows, None);
+    if steps.len() <= limit {
+        let whole = outline(&|_| true);
+        for detail in [Detail::EveryLine, Detail::Decisions] {
+            let rows = lay_out(&whole, detail);
+            if height(&rows) <= limit {
+                return (rows, None);
+            }
         }
     }
 
-    let mut rows = lay_out(Detail::VaryingDecisions);
+    let mut rows = lay_out(&outline(&|step| step.varies), Detail::Decisions);
     let fixed = steps.iter().filter(|step| !step.varies).count();
     let mut omitted = Vec::new();
     omitted.extend(
@@ -65,6 +66,10 @@ pub(super) fn within_limit(
     }
     let omission = (!omitted.is_empty()).then(|| format!("Not drawn: {}.", omitted.join(", and ")));
     (rows, omission)
+}
+
+fn is_own_file(artist: &Artist, snippet: &Snippet) -> bool {
+    artist.router.function.map().scope == Some(snippet.origin.scope)
 }
 
 fn height(rows: &[Row]) -> usize {
@@ -154,15 +159,11 @@ impl Layout<'_> {
         let text = match (snippet.continues, depth) {
             (true, _) if same_file => "back up in the source".to_owned(),
             (true, _) => format!("on in {}", origin.base_name()),
-            (false, 0) if warning.is_none() && self.is_own_file(snippet) => return,
+            (false, 0) if warning.is_none() && is_own_file(self.artist, snippet) => return,
             (false, 0) => origin.base_name(),
             (false, _) => format!("inlined {} ({}){through}", origin.name(), origin.base_name()),
         };
         self.rows.push(Row { depth, content: Content::Heading { text, warning } });
-    }
-
-    fn is_own_file(&self, snippet: &Snippet) -> bool {
-        self.artist.router.function.map().scope == Some(snippet.origin.scope)
     }
 
     /// The lines between two that are shown: a few in full, and more as a count.
