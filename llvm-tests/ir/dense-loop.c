@@ -8,10 +8,10 @@ int more(void);
 #define IF8(n) IF(n) IF(n + 1) IF(n + 2) IF(n + 3) IF(n + 4) IF(n + 5) IF(n + 6) IF(n + 7)
 
 // CHECK: do.body.copy:
-// CHECK: mul i32 {{.*}}, -1640531527
-// CHECK: @__pathprof_count_missed
+// CHECK: imull $$-1640531527
+// CHECK-SAME: @__pathprof_count_missed
 // CHECK: {{^}}do.body:
-// CHECK-NOT: mul i32
+// CHECK-NOT: imull
 // CHECK: incq
 // CHECK-NEXT: br label %do.body
 void f(unsigned long bits) {

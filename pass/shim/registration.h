@@ -11,7 +11,7 @@ using namespace llvm;
 enum class Hook : uint32_t { Named, BeforeOptimizer, AfterOptimizer };
 
 extern "C" bool pathprof_run_on_module(Module *, Hook, bool IsO0, const char *Options, size_t);
-extern "C" bool pathprof_run_before_vectorizer(Function *);
+extern "C" bool pathprof_run_on_function(Function *, bool IsBeforeVectorizer);
 
 struct ModulePass : PassInfoMixin<ModulePass> {
   ModulePass(Hook Where, bool IsO0, StringRef Options = "")
@@ -29,11 +29,15 @@ struct ModulePass : PassInfoMixin<ModulePass> {
   std::string Options;
 };
 
-struct BeforeVectorizerPass : PassInfoMixin<BeforeVectorizerPass> {
+struct FunctionPass : PassInfoMixin<FunctionPass> {
+  explicit FunctionPass(bool IsBeforeVectorizer) : IsBeforeVectorizer(IsBeforeVectorizer) {}
+
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
-    return pathprof_run_before_vectorizer(&F) ? PreservedAnalyses::none()
-                                              : PreservedAnalyses::all();
+    bool Changed = pathprof_run_on_function(&F, IsBeforeVectorizer);
+    return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
+
+  bool IsBeforeVectorizer;
 };
 
 extern "C" void pathprof_register(PassBuilder &Builder) {
@@ -50,9 +54,10 @@ extern "C" void pathprof_register(PassBuilder &Builder) {
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(At(Hook::BeforeOptimizer));
   Builder.registerOptimizerLastEPCallback(At(Hook::AfterOptimizer));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(At(Hook::AfterOptimizer));
-  Builder.registerVectorizerStartEPCallback([](FunctionPassManager &Passes, OptimizationLevel) {
-    Passes.addPass(BeforeVectorizerPass());
-  });
+  Builder.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FunctionPass(false)); });
+  Builder.registerVectorizerStartEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FunctionPass(true)); });
   Builder.registerPipelineParsingCallback(
       [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         bool IsOurs = Name.consume_front("pathprof") || Name.consume_front("insert-path-profiling");

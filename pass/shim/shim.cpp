@@ -3,5 +3,6 @@
 
 #include "analyses.h"
 #include "debug_info.h"
+#include "facts.h"
 #include "registration.h"
 #include "surgery.h"

@@ -1,7 +1,7 @@
 // Changes to the control-flow graph that keep a function's meaning.
 #pragma once
 
-#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -75,6 +75,14 @@ void pathprof_bypass(BasicBlock *Head, BasicBlock *const *Blocks, size_t Count) 
     From->getTerminator()->replaceSuccessorWith(Head, Rest);
 }
 
+BasicBlock *pathprof_gather_predecessors(BasicBlock *Block, BasicBlock *Kept) {
+  SmallSetVector<BasicBlock *, 8> Others(pred_begin(Block), pred_end(Block));
+  Others.remove(Kept);
+  return SplitBlockPredecessors(Block, Others.getArrayRef(), ".outer");
+}
+
+void pathprof_simplify(BasicBlock *Block) { SimplifyInstructionsInBlock(Block); }
+
 // Copies a region that is entered only at its first block, and leads `Entries` into the copy.
 // Edges back to the first block lead to the original.
 void pathprof_duplicate(BasicBlock *const *Blocks, size_t Count, BasicBlock *const *Entries,
@@ -135,14 +143,9 @@ void pathprof_duplicate(BasicBlock *const *Blocks, size_t Count, BasicBlock *con
 }
 
 // Returns the end of a new block that runs, rarely, just before `Before` if the condition holds.
-Instruction *pathprof_insert_rare_branch(Value *Condition, Instruction *Before,
-                                         Instruction **Otherwise) {
+Instruction *pathprof_insert_rare_branch(Value *Condition, Instruction *Before) {
   MDNode *Rarely = MDBuilder(Before->getContext()).createBranchWeights(1, 2000);
-  if (!Otherwise)
-    return SplitBlockAndInsertIfThen(Condition, Before->getIterator(), false, Rarely);
-  Instruction *Then = nullptr;
-  SplitBlockAndInsertIfThenElse(Condition, Before->getIterator(), &Then, Otherwise, Rarely);
-  return Then;
+  return SplitBlockAndInsertIfThen(Condition, Before->getIterator(), false, Rarely);
 }
 
 void pathprof_forget_predecessor(BasicBlock *Block, BasicBlock *From) {
@@ -157,14 +160,6 @@ void pathprof_remove_if_empty(BasicBlock *Block) {
   }
 }
 
-bool pathprof_constant_offset(GetElementPtrInst *Address, int64_t *Offset) {
-  APInt Sum(64, 0);
-  bool IsConstant = Address->getType()->isPointerTy() && Address->getAddressSpace() == 0 &&
-                    Address->accumulateConstantOffset(Address->getDataLayout(), Sum);
-  *Offset = Sum.getSExtValue();
-  return IsConstant;
-}
-
 void pathprof_move_before(Instruction *Moved, Instruction *Before) {
   Moved->moveBefore(*Before->getParent(), Before->getIterator());
 }
@@ -172,15 +167,15 @@ void pathprof_move_before(Instruction *Moved, Instruction *Before) {
 // Keeps a global from both the optimiser and the linker's garbage collection.
 void pathprof_keep(GlobalVariable *Global) { appendToUsed(*Global->getParent(), {Global}); }
 
+void pathprof_erase_if_unused(GlobalVariable *Global) {
+  Global->removeDeadConstantUsers();
+  if (Global->use_empty())
+    Global->eraseFromParent();
+}
+
 void pathprof_set_dso_local(GlobalValue *Global) { Global->setDSOLocal(true); }
 
 void pathprof_hide_from_sanitizers(GlobalVariable *Global) { Global->setNoSanitizeMetadata(); }
-
-bool pathprof_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
-
-Value *pathprof_case_value(SwitchInst *Switch, unsigned Successor) {
-  return SwitchInst::CaseIt::fromSuccessorIndex(Switch, Successor)->getCaseValue();
-}
 }
 
 } // namespace pathprof

@@ -1,8 +1,9 @@
 //! Carries out a plan: builds the path register in SSA form, and calls back where paths end.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use pathprof_paths::{BlockId, Number, Place, Plan, Update};
+use rustc_hash::FxHashMap;
 
 use crate::graph::{Blocks, has_unsplittable_edges};
 use crate::llvm::{Block, Builder, Opcode, Predicate, Type, Value};
@@ -19,9 +20,9 @@ pub fn apply(plan: &Plan, blocks: &Blocks, count: &mut Count) {
         plan,
         blocks,
         terminators,
-        spots: HashMap::new(),
-        middles: HashMap::new(),
-        registers: HashMap::new(),
+        spots: FxHashMap::default(),
+        middles: FxHashMap::default(),
+        registers: FxHashMap::default(),
     };
     applier.make_room();
     applier.build_register();
@@ -34,11 +35,11 @@ struct Applier<'a> {
     /// Blocks get split, so a block's terminator is what identifies its edges.
     terminators: Vec<Value>,
     /// What an edge's code goes before, if it has a place that runs only when it is taken.
-    spots: HashMap<EdgeId, Value>,
+    spots: FxHashMap<EdgeId, Value>,
     /// The blocks that were put on edges.
-    middles: HashMap<EdgeId, Block>,
+    middles: FxHashMap<EdgeId, Block>,
     /// The register at the bottom of each block that has one.
-    registers: HashMap<BlockId, Value>,
+    registers: FxHashMap<BlockId, Value>,
 }
 
 impl Applier<'_> {
@@ -63,7 +64,8 @@ impl Applier<'_> {
             let is_costly_constant = matches!(update, Update::Set(_))
                 && (self.terminator(edge.0).is(Opcode::LLVMSwitch)
                     || self.blocks.ir(edge.1).is_landing_pad());
-            if is_costly_constant || matches!(update, Update::Add(1..)) {
+            let is_addition = matches!(update, Update::Add(1..));
+            if is_costly_constant || (is_addition && !self.can_sink_onto(edge)) {
                 self.find_spot(edge);
             }
         }
@@ -77,6 +79,15 @@ impl Applier<'_> {
                 self.blocks.ir(to).bypass(&sources.collect::<Vec<_>>());
             }
         }
+    }
+
+    /// Whether an addition can go before the branch, although the edge would need a block of its
+    /// own for it. The code generator then makes that block, in less time than it takes over ours.
+    fn can_sink_onto(&self, (from, to): EdgeId) -> bool {
+        let branch = self.terminator(from);
+        branch.is(Opcode::LLVMBr)
+            && branch.successors().count() == 2
+            && self.blocks.ir(to).predecessors().nth(1).is_some()
     }
 
     fn find_spot(&mut self, edge: EdgeId) {
@@ -112,7 +123,7 @@ impl Applier<'_> {
     }
 
     fn build_register(&mut self) {
-        let mut updates_into: HashMap<BlockId, Vec<(BlockId, Update)>> = HashMap::new();
+        let mut updates_into: FxHashMap<BlockId, Vec<(BlockId, Update)>> = FxHashMap::default();
         for (&(from, to), &update) in &self.plan.updates {
             updates_into.entry(to).or_default().push((from, update));
         }
@@ -159,7 +170,7 @@ impl Applier<'_> {
                     // The target learns from a phi whether it was reached this way. 0 means no.
                     let before_jump = Builder::before(self.terminator(from));
                     let key = self.number(&before_jump, from, site.number, 1);
-                    let arriving = HashMap::from([(self.source((from, to)), key)]);
+                    let arriving = FxHashMap::from_iter([(self.source((from, to)), key)]);
                     on_unsplittable_edges.push((index, to, merge(self.blocks.ir(to), &arriving)));
                     continue;
                 }
@@ -186,7 +197,7 @@ impl Applier<'_> {
 }
 
 /// The word that arrives in `block`, which is 0 from any predecessor that is not listed.
-fn merge(block: Block, arriving: &HashMap<Block, Value>) -> Value {
+fn merge(block: Block, arriving: &FxHashMap<Block, Value>) -> Value {
     let zero = block.function().module().word(0);
     let from = |source| (arriving.get(&source).copied().unwrap_or(zero), source);
     let incoming: Vec<_> = block.predecessors().map(from).collect();

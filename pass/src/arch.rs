@@ -1,7 +1,8 @@
 //! All of the pass that depends on the processor: the few instructions that IR cannot express.
 
 use pathprof_abi::link::RED_ZONE;
-use pathprof_abi::symbol;
+use pathprof_abi::{symbol, table};
+use pathprof_format::map::CounterTable;
 
 use crate::llvm::{AsmOperand, Builder, Value};
 
@@ -34,6 +35,29 @@ pub fn add_to_counter(builder: &Builder, counter: Value, amount: Value) {
         let operands = [counter, AsmOperand::Value(amount), counter];
         builder.assembly("addq $1, $0", "=*m,er,*m,~{flags}", &operands);
     }
+}
+
+/// Tries a key's first slot, and leaves the rest to the runtime, out of line. As branches in the IR
+/// this would be three more blocks for each place that hashes, and slow to compile.
+pub fn add_to_table(builder: &Builder, slab: Value, table: CounterTable, key: Value) {
+    /// 2^32 over the golden ratio, which spreads the arithmetic progressions that path numbers form.
+    /// Hashing only the low half saves two instructions. Keys that it cannot tell apart are rare,
+    /// and merely take the slower way.
+    const MULTIPLIER: i32 = 0x9e37_79b9_u32 as i32;
+    let (overflow, to_count) = (8 * table.first_word, 8 * table::slots(table.bits));
+    let (keys, counts, shift) = (overflow + 8, overflow + 8 + to_count, 32 - table.bits);
+    let label = ".Lpathprof_missed${:uid}";
+    let text = format!(
+        "imull $${MULTIPLIER}, ${{2:k}}, ${{0:k}}\nshrl $${shift}, ${{0:k}}\n\
+         cmpq $2, {keys}($1,$0,8)\njne {label}\nincq {counts}($1,$0,8)\n{label}_back:\n\
+         .subsection 1\n{label}:\n\
+         leaq -{RED_ZONE}(%rsp), %rsp\npushq $1\naddq $${overflow}, (%rsp)\npushq $2\n\
+         leaq {keys}($1,$0,8), $0\npushq $0\npushq $${to_count}\n\
+         callq ${{3:P}}\nleaq {}(%rsp), %rsp\njmp {label}_back\n.previous",
+        RED_ZONE + 32
+    );
+    let missed = builder.module.runtime_function(symbol!(count_missed));
+    builder.assembly(&text, "=&r,r,r,X,~{flags}", &[slab, key, missed].map(AsmOperand::Value));
 }
 
 /// Calls the runtime with a structure of words. The compiler sees no call, so a leaf function

@@ -1,9 +1,8 @@
 //! Records what a reader needs to know of a function's blocks, before anything changes them.
 
-use std::collections::{HashMap, HashSet};
-
 use pathprof_format::codec::{encode, hash};
 use pathprof_format::map::{self, Call, LocationId, Probe, Terminator};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::effects::{is_intrinsic, makes_no_code};
 use crate::graph::Blocks;
@@ -21,7 +20,7 @@ pub fn describe_blocks(
     tables: &mut Tables,
 ) -> Vec<map::Block> {
     let loops = analyses.loops().into_iter().filter(|each| each.is_innermost());
-    let shapes: HashMap<_, _> = loops.map(|each| (each, LoopShape::of(each))).collect();
+    let shapes: FxHashMap<_, _> = loops.map(|each| (each, LoopShape::of(each))).collect();
     let describe = |(block, ending): (Block, Ending)| {
         let shape = analyses.loops_around(block).next().and_then(|inner| shapes.get(&inner));
         // Phis and stack slots make no code, and have the line of a declaration far away.
@@ -62,7 +61,7 @@ fn locations(code: &[Value], tables: &mut Tables) -> Vec<LocationId> {
     let line = |at: DebugLocation| (at.line(), at.inlined_at());
     let discriminated =
         located.iter().filter(|(intrinsic, at)| !intrinsic && at.discriminator() != 0);
-    let discriminated: HashSet<_> = discriminated.map(|&(_, at)| line(at)).collect();
+    let discriminated: FxHashSet<_> = discriminated.map(|&(_, at)| line(at)).collect();
     let kept =
         located.iter().filter(|&&(intrinsic, at)| !intrinsic || !discriminated.contains(&line(at)));
     let mut locations: Vec<_> = kept.map(|&(_, at)| tables.location(at)).collect();
@@ -150,7 +149,7 @@ impl LoopShape {
 /// The unroller leaves no mark on the loop that it makes. But that loop steps a counter by some
 /// number, and repeats a memory access or call of the source that many times.
 fn looks_unrolled(inner: Loop) -> bool {
-    let mut repeats = HashMap::new();
+    let mut repeats = FxHashMap::default();
     for at in inner.instructions() {
         let is_work = at.is(Opcode::LLVMLoad) || at.is(Opcode::LLVMStore) || at.is_call();
         if let (true, Some(location)) = (is_work && !makes_no_code(at), at.location()) {

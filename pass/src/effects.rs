@@ -37,6 +37,12 @@ pub fn is_inert(instruction: Value) -> bool {
         || instruction.is_speculatable()
 }
 
+/// Whether a count may be put off until after it: it cannot fail, and nothing else is meant to see
+/// it run. The optimiser already moves such instructions past markers.
+pub fn can_be_waited_for(instruction: Value) -> bool {
+    is_inert(instruction) || instruction.is_safe_store()
+}
+
 /// Whether it runs other code, which might fork, switch threads or never come back.
 pub fn may_leave(instruction: Value) -> bool {
     instruction.is_call()
@@ -47,6 +53,15 @@ pub fn may_leave(instruction: Value) -> bool {
 
 pub fn returns_twice(instruction: Value) -> bool {
     instruction.call_has("returns_twice") || instruction.calls("llvm.eh.sjlj.setjmp")
+}
+
+pub fn can_be_copied(instruction: Value) -> bool {
+    instruction.can_be_merged()
+        && !returns_twice(instruction)
+        && !instruction.call_has("noduplicate")
+        && !instruction.call_has("convergent")
+        // It may define a label, which only the optimiser's own caution has kept single.
+        && !instruction.is_inline_assembly()
 }
 
 /// Drops the promises that a function which counts no longer keeps, from it and its callers.

@@ -1,8 +1,7 @@
 //! Reads a function into a plain graph, and remembers which block is which.
 
-use std::collections::HashMap;
-
 use pathprof_paths::{self as paths, BlockId, Cfg};
+use rustc_hash::FxHashMap;
 
 use crate::effects::is_inert;
 use crate::llvm::{Analyses, Block, Opcode, Value};
@@ -16,7 +15,7 @@ pub struct Graph {
 /// The function's blocks in their order, then the copies that peeling made.
 pub struct Blocks {
     all: Vec<(Block, Ending)>,
-    ids: HashMap<Block, BlockId>,
+    ids: FxHashMap<Block, BlockId>,
 }
 
 impl Blocks {
@@ -46,7 +45,7 @@ impl Graph {
     pub fn new(function: Value, analyses: &Analyses) -> Self {
         let ends = PathEnds::new(function);
         let mut cfg = Cfg::default();
-        let mut blocks = Blocks { all: Vec::new(), ids: HashMap::new() };
+        let mut blocks = Blocks { all: Vec::new(), ids: FxHashMap::default() };
         for (label, block) in (0..).zip(function.blocks()) {
             let ending = ends.of(block);
             blocks.push(block, ending);
@@ -84,7 +83,7 @@ pub fn has_unsplittable_edges(terminator: Value) -> bool {
 /// Each target once, in the terminator's order, with the probability of going there.
 fn distinct_successors(block: Block, analyses: &Analyses) -> Vec<(Block, f64)> {
     let mut targets = Vec::new();
-    let mut positions = HashMap::new();
+    let mut positions = FxHashMap::default();
     for (index, to) in (0..).zip(block.terminator().successors()) {
         let position = *positions.entry(to).or_insert(targets.len());
         if position == targets.len() {

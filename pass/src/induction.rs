@@ -37,13 +37,23 @@ impl Induction {
         let leaves_at_bound = test.predicate()
             == if stays_if_true { Predicate::LLVMIntNE } else { Predicate::LLVMIntEQ };
         let last = if leaves_at_bound { bound } else { tested };
-        let header = shape.blocks[0];
+        let header = shape.header();
         header.instructions().take_while(|at| at.is(Opcode::LLVMPHI)).find_map(|phi| {
             let next = phi.on_edge(shape.latch, header);
-            let step = (tested == phi || tested == next).then(|| step(shape, phi, next))??;
+            let step = (tested == phi || tested == next)
+                .then(|| step(shape, phi, next, leaves_at_bound))??;
             let start = phi.on_edge(shape.preheader, header);
             Some(Self { start, last, is_stepped: tested == next, step })
         })
+    }
+
+    /// The narrowest type that holds the number of back edges.
+    pub fn turn_type(&self) -> Type {
+        if self.start.integer_bits().is_some_and(|bits| bits <= 32) {
+            Type::Half
+        } else {
+            Type::Word
+        }
     }
 
     /// Inserts code, after the loop, that computes how many back edges it took.
@@ -54,12 +64,16 @@ impl Induction {
         if matches!(self.step, Step::Constant(..0)) {
             std::mem::swap(&mut from, &mut to);
         }
-        let distance = builder.resize(builder.subtract(to, from), Type::Word);
+        let mut distance = builder.subtract(to, from);
         let step = match self.step {
             Step::Constant(step) => builder.word(step.unsigned_abs()),
             Step::Variable(step) => builder.resize(opaque(step), Type::Word),
         };
-        let distance = if self.is_stepped { builder.subtract(distance, step) } else { distance };
+        if self.is_stepped {
+            // In the counter's own width, where a distance of 0 can stand for a whole round.
+            distance = builder.subtract(distance, builder.resize_like(step, distance));
+        }
+        let distance = builder.resize(distance, Type::Word);
         // With a step of 0 the loop can only have left at once.
         let is_still = builder.compare(Predicate::LLVMIntEQ, step, builder.word(0));
         builder.divide(distance, builder.select(is_still, builder.word(1), step))
@@ -67,7 +81,7 @@ impl Induction {
 }
 
 /// What `next` adds to `phi`, if the total cannot wrap unnoticed.
-fn step(shape: &Shape, phi: Value, next: Value) -> Option<Step> {
+fn step(shape: &Shape, phi: Value, next: Value, leaves_at_bound: bool) -> Option<Step> {
     let is_small = |step: &i64| (1..=LARGEST_STEP).contains(&step.unsigned_abs());
     if next.is(Opcode::LLVMGetElementPtr) && next.operand(0) == phi {
         return next.constant_offset().filter(is_small).map(Step::Constant);
@@ -79,6 +93,8 @@ fn step(shape: &Shape, phi: Value, next: Value) -> Option<Step> {
     let bits = phi.integer_bits().filter(|&bits| bits <= 64 && shape.is_invariant(step))?;
     let (is_unsigned_safe, is_signed_safe) = next.overflow_flags();
     match step.as_integer().filter(is_small) {
+        // Single steps meet the bound before they come all the way round.
+        Some(step @ (-1 | 1)) if leaves_at_bound => Some(Step::Constant(step)),
         Some(step) if bits == 64 || is_unsigned_safe || is_signed_safe => {
             Some(Step::Constant(step))
         }

@@ -3,7 +3,6 @@
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-use pathprof_abi::{link, symbol};
 use pathprof_format::codec::{encode, hash};
 use pathprof_format::map::{At, Counters, FunctionMap, Mode, ModuleMap, Skipped};
 use pathprof_options::{Options, names};
@@ -14,11 +13,11 @@ use crate::arch::{self, Target};
 use crate::describe::{self, describe_blocks};
 use crate::graph::Graph;
 use crate::layout::{EARLY_COUNT_LIMIT, Home, Slab, lay_out};
-use crate::llvm::{Analyses, Builder, Module, Storage, Value};
-use crate::marker::{self, Marker};
+use crate::llvm::{Analyses, Builder, Module, Value};
+use crate::marker::Marker;
 use crate::select::Selection;
 use crate::tables::{Tables, full_path};
-use crate::{effects, peel};
+use crate::{descriptor, effects, peel};
 
 /// Returns whether the module changed. `is_optimized` says that the optimiser has had its turn.
 pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool, String> {
@@ -65,7 +64,7 @@ pub fn run(module: Module, options: &Options, is_optimized: bool) -> Result<bool
         skipped,
         slab_words: slab.words,
     };
-    embed(module, &map);
+    descriptor::embed(module, &map);
     Ok(true)
 }
 
@@ -167,31 +166,4 @@ impl Instrumenter<'_> {
             counters: layout.map_or_else(Counters::default, |layout| layout.counters),
         }
     }
-}
-
-/// Adds the module's [`link::Module`], by which the runtime finds its maps.
-fn embed(module: Module, map: &ModuleMap) {
-    let bytes = encode(map);
-    if map.mode == Mode::Sample {
-        crate::lower::sample::embed(module, hash(&bytes), map);
-    }
-    if map.mode == Mode::Trace {
-        return crate::lower::trace::embed(module, &bytes);
-    }
-    let spare_slab = module.zero_words(map.slab_words.max(1));
-    let zero = module.word(0);
-    let fields: [Value; size_of::<link::Module>() / 8] = [
-        module.define("__pathprof_spare_slab", spare_slab, Storage::Variable),
-        zero,
-        module.word(hash(&bytes)),
-        module.define("__pathprof_map", module.bytes(&bytes), Storage::Constant),
-        module.word(bytes.len() as u64),
-        module.word(map.slab_words),
-        module.runtime_function(symbol!(attach)),
-        zero,
-        zero,
-        zero,
-    ];
-    let section = Storage::Section(symbol!(modules_section));
-    module.define(marker::PENDING_DESCRIPTOR, module.structure(&fields), section);
 }

@@ -7,8 +7,10 @@
 
 mod apply;
 mod arch;
+mod choice;
 mod defer;
 mod describe;
+mod descriptor;
 mod effects;
 mod graph;
 mod induction;
@@ -21,15 +23,18 @@ mod marker;
 mod path_ends;
 mod peel;
 mod promote;
+mod refine;
 mod select;
 mod tables;
 mod tail_calls;
+mod tally;
 
 use std::ffi::OsStr;
 
 use pathprof_options::{At, Options};
 
 use crate::llvm::{Hook, Module, Value};
+use crate::promote::Stage;
 
 /// Returns whether the module may have changed.
 fn run_on_module(module: Module, hook: Hook, is_o0: bool, named: &OsStr) -> Result<bool, String> {
@@ -48,18 +53,23 @@ fn run_on_module(module: Module, hook: Hook, is_o0: bool, named: &OsStr) -> Resu
     let is_due = !is_early || options.at == At::Source;
     // Markers that still wait to be lowered mean that this module has had its turn.
     let has_instrumented = is_due
-        && !marker::are_pending(module)
+        && descriptor::pending(module).is_none()
         && instrument::run(module, &options, !is_o0 && options.at == At::Optimized)?;
     let has_lowered = !is_early && lower::run(module, options.link, is_o0);
     Ok(has_instrumented || has_lowered)
 }
 
-/// Moves markers out of the way of the vectoriser and of tail-recursion elimination.
-fn run_before_vectorizer(function: Value) -> bool {
-    let has_markers = marker::are_pending(function.module()) && marker::any_in(function);
+/// Moves markers out of the optimiser's way. Returns whether the function may have changed.
+fn run_on_function(function: Value, stage: Stage) -> bool {
+    let has_markers = descriptor::pending(function.module()).is_some() && marker::any_in(function);
     if has_markers {
-        tail_calls::count_first(function, true);
-        promote::run(&llvm::Analyses::with_simple_loops(function), true);
+        if stage == Stage::BeforeVectorizer {
+            tail_calls::count_first(function, true);
+        }
+        refine::run(function);
+        let mut analyses = llvm::Analyses::new(function);
+        analyses.simplify_loops();
+        promote::run(&analyses, stage);
     }
     has_markers
 }

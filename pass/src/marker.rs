@@ -9,9 +9,6 @@ use crate::llvm::{Builder, Module, Type, Value};
 
 const PREFIX: &str = "pathprof.";
 
-/// The module's descriptor has this name for as long as it has markers.
-pub const PENDING_DESCRIPTOR: &str = "pathprof.module";
-
 /// `memory(inaccessiblemem: readwrite)`, as LLVM encodes it.
 const ONLY_INACCESSIBLE_MEMORY: u64 = 0b11 << 2;
 
@@ -28,7 +25,7 @@ pub enum Marker {
 }
 
 impl Marker {
-    pub fn insert(self, builder: &Builder) -> Value {
+    pub fn insert(self, builder: &Builder) {
         let (name, arguments) = match self {
             Self::Count { word, amount } => ("count".into(), vec![word, amount]),
             // The optimiser may merge calls of one function, so what must stay constant is named.
@@ -41,24 +38,22 @@ impl Marker {
         let name = format!("{PREFIX}{name}");
         let module = builder.module;
         let callee = module.function(&name).unwrap_or_else(|| declare(module, &name, &arguments));
-        builder.call(callee, &arguments)
+        builder.call(callee, &arguments);
     }
 
     pub fn of(instruction: Value) -> Option<Self> {
         let name = instruction.callee_name()?.strip_prefix(PREFIX.as_bytes())?;
         let argument = |index| instruction.operand(index);
-        Some(match str::from_utf8(name).ok()?.split('.').collect::<Vec<_>>()[..] {
-            ["count"] => Self::Count { word: argument(0), amount: argument(1) },
-            ["hash", first_word, bits] => Self::Hash {
-                table: CounterTable {
-                    first_word: first_word.parse().ok()?,
-                    bits: bits.parse().ok()?,
-                },
-                key: argument(0),
-            },
-            ["entry"] => Self::Entry { function: argument(0) },
-            ["path"] => Self::Path { function: argument(0), number: argument(1) },
-            _ => return None,
+        Some(match name {
+            b"count" => Self::Count { word: argument(0), amount: argument(1) },
+            b"entry" => Self::Entry { function: argument(0) },
+            b"path" => Self::Path { function: argument(0), number: argument(1) },
+            _ => {
+                let table = str::from_utf8(name).ok()?.strip_prefix("hash.")?;
+                let (first_word, bits) = table.split_once('.')?;
+                let (first_word, bits) = (first_word.parse().ok()?, bits.parse().ok()?);
+                Self::Hash { table: CounterTable { first_word, bits }, key: argument(0) }
+            }
         })
     }
 }
@@ -74,16 +69,19 @@ fn declare(module: Module, name: &str, arguments: &[Value]) -> Value {
     function
 }
 
+/// A word's varying part, and the constant that is added last. That costs nothing, since it becomes
+/// part of the address.
+pub fn split_offset(word: Value) -> (Value, u64) {
+    let offset = word.is_addition().then(|| word.operand(1).as_integer()).flatten();
+    offset.map_or((word, 0), |offset| (word.operand(0), offset as u64))
+}
+
 pub fn is_marker(instruction: Value) -> bool {
-    instruction.calls(PREFIX) && Marker::of(instruction).is_some()
+    Marker::of(instruction).is_some()
 }
 
 pub fn any_in(function: Value) -> bool {
     function.instructions().any(is_marker)
-}
-
-pub fn are_pending(module: Module) -> bool {
-    module.global(PENDING_DESCRIPTOR).is_some()
 }
 
 pub fn remove_declarations(module: Module) {

@@ -4,13 +4,15 @@
 //! later turns'. With that turn out of the way, the loop needs no register from outside: a loop
 //! with one path counts a constant, and a loop in a huge function counts in a small array.
 
-use crate::effects::{makes_no_code, returns_twice};
+use crate::effects::{can_be_copied, makes_no_code, may_leave};
 use crate::graph::{Graph, has_unsplittable_edges};
-use crate::llvm::{Analyses, Block, Loop, Value};
+use crate::llvm::{Analyses, Block, Loop};
 use crate::path_ends::Ending;
 
 /// Beyond this, the saving is too small a share of a turn to be worth the copy.
-const MOST_INSTRUCTIONS: usize = 120;
+const MOST_INSTRUCTIONS: usize = 70;
+/// What a call is taken to add to a turn.
+const INSTRUCTIONS_PER_CALL: usize = 20;
 
 pub fn peel_loops(graph: &mut Graph, analyses: &Analyses) {
     let loops = analyses.loops().into_iter().filter(|&each| is_worthwhile(each, graph));
@@ -37,15 +39,9 @@ fn is_worthwhile(candidate: Loop, graph: &Graph) -> bool {
             && !block.has_address_taken()
             && !has_unsplittable_edges(block.terminator())
     };
-    let can_be_copied = |at: Value| {
-        at.can_be_merged()
-            && !returns_twice(at)
-            && !at.call_has("noduplicate")
-            && !at.call_has("convergent")
-            // It may define a label, which only the optimiser's own caution has kept single.
-            && !at.is_inline_assembly()
-    };
-    candidate.instructions().filter(|&at| !makes_no_code(at)).count() <= MOST_INSTRUCTIONS
+    let cost = |at| if may_leave(at) { INSTRUCTIONS_PER_CALL } else { 1 };
+    candidate.instructions().filter(|&at| !makes_no_code(at)).map(cost).sum::<usize>()
+        <= MOST_INSTRUCTIONS
         && graph.cfg.can_duplicate(&Vec::from_iter(body.iter().map(|&at| graph.blocks.id(at))))
         && body.iter().all(is_plain)
         // Unreachable code can jump into the middle of a natural loop.

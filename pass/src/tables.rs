@@ -9,6 +9,7 @@ use pathprof_format::codec::{encode, hash};
 use pathprof_format::map::{
     Bytes, FileId, Location, LocationId, NameId, Scope, ScopeId, SourceFile,
 };
+use rustc_hash::FxHashMap;
 
 use crate::llvm::{DebugLocation, DebugScope};
 
@@ -16,12 +17,12 @@ use crate::llvm::{DebugLocation, DebugScope};
 pub struct Table<T> {
     pub items: Vec<T>,
     digests: Vec<u64>,
-    indices: HashMap<T, u32>,
+    indices: FxHashMap<T, u32>,
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), digests: Vec::new(), indices: HashMap::new() }
+        Self { items: Vec::new(), digests: Vec::new(), indices: FxHashMap::default() }
     }
 }
 
@@ -47,8 +48,8 @@ pub struct Tables {
     pub locations: Table<Location>,
     /// By the number that a pseudo-probe names its function with.
     pub probe_checksums: HashMap<u64, u64>,
-    known_scopes: HashMap<DebugScope, ScopeId>,
-    known_locations: HashMap<DebugLocation, LocationId>,
+    known_scopes: FxHashMap<DebugScope, ScopeId>,
+    known_locations: FxHashMap<DebugLocation, LocationId>,
 }
 
 impl Tables {

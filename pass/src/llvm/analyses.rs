@@ -18,11 +18,9 @@ impl Analyses {
         Self(llvm!(shim::pathprof_analyze(function.0)))
     }
 
-    /// Also gives loops preheaders, single latches and exits of their own, where it can.
-    pub fn with_simple_loops(function: Value) -> Self {
-        let analyses = Self::new(function);
-        llvm!(shim::pathprof_simplify_loops(analyses.0));
-        analyses
+    /// Gives loops preheaders, single latches and exits of their own, where it can.
+    pub fn simplify_loops(&mut self) {
+        llvm!(shim::pathprof_simplify_loops(self.0));
     }
 
     /// How often the block is expected to run for each call.
@@ -65,6 +63,11 @@ impl Loop {
     pub fn blocks(self) -> Vec<Block> {
         let mut count = 0;
         llvm!(slice(shim::pathprof_loop_blocks(self, &mut count), count)).to_vec()
+    }
+
+    pub fn header(self) -> Block {
+        let mut count = 0;
+        llvm!(slice(shim::pathprof_loop_blocks(self, &mut count), count))[0]
     }
 
     pub fn instructions(self) -> impl Iterator<Item = Value> {

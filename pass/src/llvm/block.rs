@@ -70,6 +70,16 @@ impl Block {
         llvm!(shim::pathprof_bypass(self, predecessors.as_ptr(), predecessors.len()));
     }
 
+    /// Leads every edge into this block through one new block, but for those from `kept`.
+    pub fn gather_predecessors_but(self, kept: Self) -> Self {
+        llvm!(shim::pathprof_gather_predecessors(self, kept))
+    }
+
+    /// Folds the instructions whose results are known.
+    pub fn simplify(self) {
+        llvm!(shim::pathprof_simplify(self));
+    }
+
     /// Drops `from` from this block's phis, before the edge from it is removed.
     pub fn forget_predecessor(self, from: Self) {
         llvm!(shim::pathprof_forget_predecessor(self, from));

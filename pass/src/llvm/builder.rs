@@ -119,18 +119,15 @@ impl Builder {
         if value.integer_bits().is_some() { value } else { built(address()) }
     }
 
-    pub fn multiply(&self, a: Value, b: Value) -> Value {
-        built(self.inner.build_int_mul(int(a), int(b), ""))
-    }
-
-    pub fn shift_right(&self, value: Value, bits: Value) -> Value {
-        built(self.inner.build_right_shift(int(value), int(bits), false, ""))
-    }
-
     /// Truncates or zero-extends.
     pub fn resize(&self, value: Value, to: Type) -> Value {
         let to = self.type_of(to).into_int_type();
         built(self.inner.build_int_cast_sign_flag(int(value), to, false, ""))
+    }
+
+    /// The same, to the width of another integer.
+    pub fn resize_like(&self, value: Value, other: Value) -> Value {
+        built(self.inner.build_int_cast_sign_flag(int(value), int(other).get_type(), false, ""))
     }
 
     pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
@@ -195,12 +192,13 @@ impl Builder {
         built(self.inner.build_call(function, &arguments, ""))
     }
 
-    /// Inline assembly in AT&T syntax. If its first constraint is `=r`, it gives a pointer.
+    /// Inline assembly in AT&T syntax. If its first constraint is a register to write, it gives a
+    /// pointer.
     pub fn assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) -> Value {
         let values =
             operands.iter().map(|&(AsmOperand::Value(v) | AsmOperand::Memory(v))| basic(v));
         let types: Vec<_> = values.clone().map(|value| value.get_type().into()).collect();
-        let signature = if constraints.starts_with("=r") {
+        let signature = if constraints.starts_with("=r") || constraints.starts_with("=&r") {
             self.context.ptr_type(Default::default()).fn_type(&types, false)
         } else {
             self.context.void_type().fn_type(&types, false)
@@ -250,15 +248,7 @@ impl Builder {
     /// Splits the block here, and returns a builder for code that runs only if `condition` holds,
     /// which should be rare.
     pub fn rarely(self, condition: Value) -> Self {
-        let then = llvm!(shim::pathprof_insert_rare_branch(condition.0, self.before.0, None));
+        let then = llvm!(shim::pathprof_insert_rare_branch(condition.0, self.before.0));
         Self::before(Value(then))
-    }
-
-    /// The same, with a second builder for the usual case.
-    pub fn rarely_or_else(self, condition: Value) -> (Self, Self) {
-        let mut usual = std::ptr::null_mut();
-        let (condition, before) = (condition.0, self.before.0);
-        let rare = llvm!(shim::pathprof_insert_rare_branch(condition, before, Some(&mut usual)));
-        (Self::before(Value(rare)), Self::before(Value(usual)))
     }
 }

@@ -176,6 +176,10 @@ impl Module {
         self.integer(Type::Word, value)
     }
 
+    pub fn truth(self, value: bool) -> Value {
+        Value(llvm!(LLVMConstInt(LLVMInt1TypeInContext(self.context()), value.into(), 0)))
+    }
+
     pub fn null(self) -> Value {
         Value(llvm!(LLVMConstNull(self.type_of(Type::Pointer))))
     }
@@ -205,6 +209,21 @@ impl Value {
     /// The initial value of a global that this module defines.
     pub fn initializer(self) -> Self {
         Self(llvm!(LLVMGetInitializer(self.0)))
+    }
+
+    pub fn set_initializer(self, value: Self) {
+        llvm!(LLVMSetInitializer(self.0, value.0));
+    }
+
+    /// The contents of what [`Module::bytes`] made.
+    pub fn as_bytes<'a>(self) -> &'a [u8] {
+        assert!(llvm!(LLVMIsConstantString(self.0)) != 0);
+        let mut length = 0;
+        llvm!(slice(LLVMGetAsString(self.0, &mut length).cast(), length))
+    }
+
+    pub fn erase_global_if_unused(self) {
+        llvm!(shim::pathprof_erase_if_unused(self.0));
     }
 }
 

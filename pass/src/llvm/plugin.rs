@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 
 use super::{Module, Value, shim};
+use crate::promote::Stage;
 
 /// Where in a pipeline the pass is running.
 #[repr(u32)]
@@ -69,9 +70,10 @@ unsafe extern "C" fn pathprof_run_on_module(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn pathprof_run_before_vectorizer(function: LLVMValueRef) -> bool {
+extern "C" fn pathprof_run_on_function(function: LLVMValueRef, is_before_vectorizer: bool) -> bool {
     let function = Value(function);
-    reporting_errors(function.module(), || Ok(crate::run_before_vectorizer(function)))
+    let stage = if is_before_vectorizer { Stage::BeforeVectorizer } else { Stage::Simplifying };
+    reporting_errors(function.module(), || Ok(crate::run_on_function(function, stage)))
 }
 
 /// Returns whether the IR may have changed.

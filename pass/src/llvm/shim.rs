@@ -54,6 +54,8 @@ unsafe extern "C" {
     pub fn pathprof_split_edge(from: Block, to: Block) -> Block;
     pub fn pathprof_split_landing_pad(pad: Block);
     pub fn pathprof_bypass(head: Block, predecessors: *const Block, count: usize);
+    pub fn pathprof_gather_predecessors(block: Block, kept: Block) -> Block;
+    pub fn pathprof_simplify(block: Block);
     pub fn pathprof_duplicate(
         region: *const Block,
         count: usize,
@@ -64,13 +66,25 @@ unsafe extern "C" {
     pub fn pathprof_insert_rare_branch(
         condition: LLVMValueRef,
         before: LLVMValueRef,
-        otherwise: Option<&mut LLVMValueRef>,
+    ) -> LLVMValueRef;
+    pub fn pathprof_fold(
+        at: LLVMValueRef,
+        variable: LLVMValueRef,
+        known: LLVMValueRef,
     ) -> LLVMValueRef;
     pub fn pathprof_move_before(moved: LLVMValueRef, before: LLVMValueRef);
     pub fn pathprof_case_value(switch: LLVMValueRef, successor: u32) -> LLVMValueRef;
     pub fn pathprof_forget_predecessor(block: Block, from: Block);
     pub fn pathprof_remove_if_empty(block: Block);
     pub fn pathprof_constant_offset(address: LLVMValueRef, offset: &mut i64) -> bool;
+    pub fn pathprof_implies(
+        known: LLVMValueRef,
+        holds: bool,
+        other: LLVMValueRef,
+        implied: &mut bool,
+    ) -> bool;
+    pub fn pathprof_is_safe_store(instruction: LLVMValueRef) -> bool;
+    pub fn pathprof_erase_if_unused(global: LLVMValueRef);
     pub fn pathprof_keep(global: LLVMValueRef);
     pub fn pathprof_set_dso_local(global: LLVMValueRef);
     pub fn pathprof_hide_from_sanitizers(global: LLVMValueRef);

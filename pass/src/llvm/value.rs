@@ -159,6 +159,23 @@ impl Value {
         llvm!((LLVMGetNUW(self.0) != 0, LLVMGetNSW(self.0) != 0))
     }
 
+    /// An `add`, or the `or` of values with no bit in common that the optimiser makes of one.
+    pub fn is_addition(self) -> bool {
+        self.is(Opcode::LLVMAdd)
+            || (self.is(Opcode::LLVMOr) && llvm!(LLVMGetIsDisjoint(self.0)) != 0)
+    }
+
+    /// What another condition must be, if this one is as `holds` says.
+    pub fn implies(self, holds: bool, other: Self) -> Option<bool> {
+        let mut implied = false;
+        llvm!(shim::pathprof_implies(self.0, holds, other.0, &mut implied)).then_some(implied)
+    }
+
+    /// Whether it is a store that is neither volatile nor atomic, to memory that surely exists.
+    pub fn is_safe_store(self) -> bool {
+        llvm!(shim::pathprof_is_safe_store(self.0))
+    }
+
     /// The bytes that a `getelementptr` adds, if that is a constant.
     pub fn constant_offset(self) -> Option<i64> {
         let mut offset = 0;
@@ -168,6 +185,28 @@ impl Value {
     /// Whether running it has no effect and cannot fail.
     pub fn is_speculatable(self) -> bool {
         llvm!(shim::pathprof_is_speculatable(self.0))
+    }
+
+    /// The integer that it gives if `variable`, its only operand that is not one, is `known`.
+    pub fn fold_with(self, variable: Self, known: Self) -> Option<Self> {
+        assert!(self.operands().all(|each| each == variable || each.as_integer().is_some()));
+        Self::wrap(llvm!(shim::pathprof_fold(self.0, variable.0, known.0)))
+    }
+
+    pub fn add_incoming(self, mut value: Self, mut from: Block) {
+        assert!(self.is(Opcode::LLVMPHI));
+        llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+    }
+
+    pub fn replace_operand(self, old: Self, new: Self) {
+        for (index, _) in (0..).zip(self.operands()).filter(|each| each.1 == old) {
+            llvm!(LLVMSetOperand(self.0, index, new.0));
+        }
+    }
+
+    /// Gives its users another value.
+    pub fn replace_with(self, other: Self) {
+        llvm!(LLVMReplaceAllUsesWith(self.0, other.0));
     }
 
     pub fn move_before(self, other: Self) {

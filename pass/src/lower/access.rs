@@ -6,6 +6,7 @@ use pathprof_abi::{link, symbol};
 use pathprof_options::Link;
 
 use crate::arch::{ask_runtime, call_runtime, load_thread_word};
+use crate::descriptor;
 use crate::llvm::{Builder, Module, Predicate, Storage, Type, Value};
 
 pub struct Access {
@@ -22,7 +23,7 @@ impl Access {
     pub fn new(module: Module, descriptor: Value, link: Link) -> Self {
         let is_in_executable = link == Link::Executable;
         let thread_local = (!may_be_library(module, link)).then(|| {
-            let spare_slab = descriptor.initializer().operand(0);
+            let spare_slab = descriptor::spare_slab(module);
             let unattached = module.structure(&[spare_slab, module.word(0)]);
             let storage = Storage::ThreadLocal { is_in_executable };
             module.define("__pathprof_attachment", unattached, storage)

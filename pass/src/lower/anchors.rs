@@ -1,15 +1,15 @@
 //! Decides where the slab's address is loaded. It is never kept across a call, because `fork` gives
 //! the child another slab.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use crate::effects::may_leave;
 use crate::llvm::{Analyses, Block, Value};
 use crate::marker::{self, Marker};
 
 /// For each marker in a loop without calls, the end of the outermost such loop's preheader.
-pub fn call_free_preheaders(analyses: &Analyses) -> HashMap<Value, Value> {
-    let mut preheaders = HashMap::new();
+pub fn call_free_preheaders(analyses: &Analyses) -> FxHashMap<Value, Value> {
+    let mut preheaders = FxHashMap::default();
     for each in analyses.loops().into_iter().filter(|each| !each.instructions().any(may_leave)) {
         if let Some(preheader) = each.preheader() {
             for call in each.instructions().filter(|&at| marker::is_marker(at)) {
@@ -23,9 +23,9 @@ pub fn call_free_preheaders(analyses: &Analyses) -> HashMap<Value, Value> {
 /// Each marker that counts, in order, with the instruction that its slab is loaded before.
 ///
 /// Inlining leaves runs of markers with no call between them, and those share one load.
-pub fn anchors(function: Value, preheaders: &HashMap<Value, Value>) -> Vec<(Value, Value)> {
+pub fn anchors(function: Value, preheaders: &FxHashMap<Value, Value>) -> Vec<(Value, Value)> {
     let mut anchored = Vec::new();
-    let mut at_bottom: HashMap<Block, Value> = HashMap::new();
+    let mut at_bottom: FxHashMap<Block, Value> = FxHashMap::default();
     for block in function.blocks() {
         let mut sources = block.predecessors();
         let only_source = sources.next().filter(|_| sources.next().is_none());

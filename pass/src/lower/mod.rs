@@ -2,34 +2,46 @@
 
 mod access;
 mod anchors;
-mod count;
+mod bundle;
 mod rotate;
 pub mod sample;
+mod short_cycle;
 pub mod trace;
 
-use std::collections::{HashMap, HashSet};
-
 use pathprof_options::Link;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::access::Access;
 use self::sample::Sampler;
-use crate::llvm::{Analyses, Block, Builder, Module, Value};
+use crate::llvm::{Analyses, Block, Builder, Module, Type, Value};
 use crate::marker::{self, Marker};
-use crate::{effects, promote, tail_calls};
+use crate::promote::Stage;
+use crate::{arch, descriptor, effects, promote, tail_calls};
 
 /// Returns whether the module had markers.
 pub fn run(module: Module, link: Link, is_o0: bool) -> bool {
-    let Some(descriptor) = module.global(marker::PENDING_DESCRIPTOR) else { return false };
-    descriptor.rename("__pathprof_module");
+    let Some(descriptor) = descriptor::pending(module) else { return false };
     if trace::is_traced(descriptor) {
         trace::lower(module, descriptor, link);
-        return true;
+    } else {
+        lower_counts(module, descriptor, link, is_o0);
     }
-    let access = Access::new(module, descriptor, link);
+    descriptor.rename("__pathprof_module");
+    true
+}
+
+fn lower_counts(module: Module, descriptor: Value, link: Link, is_o0: bool) {
     let sampler = Sampler::new(module, link);
     let mut functions = module.functions();
     functions.retain(|&function| marker::any_in(function));
-    let attaching: HashSet<_> = functions.iter().copied().filter(|&each| counts(each)).collect();
+    if !is_o0 {
+        functions.iter().copied().for_each(short_cycle::run);
+        if sampler.is_none() {
+            bundle::run(module, &functions);
+        }
+    }
+    let access = Access::new(module, descriptor, link);
+    let attaching: FxHashSet<_> = functions.iter().copied().filter(|&each| counts(each)).collect();
     for function in functions {
         let needs_check = !has_attached_callers(function, &attaching);
         lower_function(
@@ -41,7 +53,6 @@ pub fn run(module: Module, link: Link, is_o0: bool) -> bool {
         );
     }
     marker::remove_declarations(module);
-    true
 }
 
 fn counts(function: Value) -> bool {
@@ -50,7 +61,7 @@ fn counts(function: Value) -> bool {
 }
 
 /// Whether every call of the function comes from code that has already attached the thread.
-fn has_attached_callers(function: Value, attaching: &HashSet<Value>) -> bool {
+fn has_attached_callers(function: Value, attaching: &FxHashSet<Value>) -> bool {
     let is_attached_call = |user: Value| {
         user.callee() == Some(function)
             && user.operands().filter(|&operand| operand == function).count() == 1
@@ -70,10 +81,11 @@ fn lower_function(
     // A coroutine may wake on any thread, so each of its counts finds the slab for itself.
     let changes_thread = function.has("presplitcoroutine");
     tail_calls::count_first(function, false);
-    let mut preheaders = HashMap::new();
+    let mut preheaders = FxHashMap::default();
     if is_optimized {
-        let analyses = Analyses::with_simple_loops(function);
-        let mut latches = promote::run(&analyses, false);
+        let mut analyses = Analyses::new(function);
+        analyses.simplify_loops();
+        let mut latches = promote::run(&analyses, Stage::Finished);
         let others = analyses
             .loops()
             .into_iter()
@@ -96,17 +108,17 @@ fn lower_function(
             attachment.unwrap_or_else(|| access.attachment(Builder::before(instruction), true));
         access.slab(&Builder::before(instruction), found)
     };
-    let mut slabs = HashMap::new();
+    let mut slabs = FxHashMap::default();
     for &(_, anchor) in &anchored {
         slabs.entry(anchor).or_insert_with(|| slab_before(anchor));
     }
-    // Last first, so that splitting a block never moves the same instructions twice.
-    for (call, anchor) in anchored.into_iter().rev() {
+    for (call, anchor) in anchored {
+        let (builder, slab) = (Builder::before(call), slabs[&anchor]);
         match Marker::of(call) {
             Some(Marker::Count { word, amount }) => {
-                count::in_array(call, slabs[&anchor], word, amount)
+                arch::add_to_counter(&builder, builder.element(Type::Word, slab, word), amount);
             }
-            Some(Marker::Hash { table, key }) => count::in_table(call, slabs[&anchor], table, key),
+            Some(Marker::Hash { table, key }) => arch::add_to_table(&builder, slab, table, key),
             _ => unreachable!("only markers that count are anchored"),
         }
         call.erase();

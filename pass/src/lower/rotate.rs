@@ -1,12 +1,12 @@
 //! Counts a turn at the top of the next one, which saves the back edge a block and a jump.
 
 use crate::effects::is_pure;
-use crate::llvm::{Block, Builder, Loop, Opcode, Type, Value};
-use crate::marker::Marker;
+use crate::llvm::{Block, Builder, Loop, Type, Value};
+use crate::marker::{Marker, split_offset};
 
 /// It needs a count on the way in as well, as a peeled loop has. Returns the latch if it did it.
 pub fn count_at_header(of: Loop) -> Option<Block> {
-    let (header, preheader, latch) = (of.blocks()[0], of.preheader()?, of.latch()?);
+    let (header, preheader, latch) = (of.header(), of.preheader()?, of.latch()?);
     let ((entering, first), (turning, later)) = (final_count(preheader)?, final_count(latch)?);
     let only_counts =
         latch.instructions().all(|at| at == turning || at == latch.terminator() || is_pure(at));
@@ -40,10 +40,4 @@ fn final_count(block: Block) -> Option<(Value, Value)> {
         Marker::Count { word, amount } if amount.as_integer() == Some(1) => Some((call, word)),
         _ => None,
     }
-}
-
-/// A constant that is added last costs nothing, since it becomes part of the address.
-fn split_offset(word: Value) -> (Value, u64) {
-    let offset = word.is(Opcode::LLVMAdd).then(|| word.operand(1).as_integer()).flatten();
-    offset.map_or((word, 0), |offset| (word.operand(0), offset as u64))
 }

@@ -1,12 +1,11 @@
 //! `mode=sample`: looks at the thread's bell at each function entry and path end.
 //! [`pathprof_abi::sample`] describes the runtime's side.
 
-use std::collections::{HashMap, HashSet};
-
 use pathprof_abi::sample::ENTRY;
 use pathprof_abi::symbol;
 use pathprof_format::map::ModuleMap;
 use pathprof_options::Link;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arch;
 use crate::llvm::{Builder, Module, Opcode, Storage, Type, Value};
@@ -56,7 +55,7 @@ impl Sampler {
 
     /// Adds a check before each of the function's entry and path markers, and leaves the markers.
     /// For a marker in a loop without calls, `preheaders` gives a place to find the bell just once.
-    pub fn lower(&self, function: Value, preheaders: &HashMap<Value, Value>) {
+    pub fn lower(&self, function: Value, preheaders: &FxHashMap<Value, Value>) {
         let depths = inlining_depths(function);
         let deepest = depths.values().copied().max().unwrap_or(0);
         // Inlined functions share a stack pointer, so they take positions inside the frame. A
@@ -64,7 +63,7 @@ impl Sampler {
         let positions = (deepest > 0 && !function.has("presplitcoroutine"))
             .then(|| Builder::at_start(function).stack_bytes(deepest as u32 + 1));
         let find_bell = |before| Builder::before(before).load_volatile(Type::Pointer, self.bell);
-        let mut loop_bells = HashMap::new();
+        let mut loop_bells = FxHashMap::default();
         for call in function.instructions().collect::<Vec<_>>() {
             let builder = Builder::before(call);
             let (index, number) = match Marker::of(call) {
@@ -104,10 +103,10 @@ struct Call {
 ///
 /// No marker says that a function has returned. That shows when one of an outer function follows,
 /// so a call may seem to be inside the one before it, which does no harm.
-fn inlining_depths(function: Value) -> HashMap<Value, u64> {
-    let (mut depths, mut calls) = (HashMap::new(), Vec::<Call>::new());
+fn inlining_depths(function: Value) -> FxHashMap<Value, u64> {
+    let (mut depths, mut calls) = (FxHashMap::default(), Vec::<Call>::new());
     let entry = function.blocks().next().expect("a function has an entry");
-    let (mut seen, mut waiting) = (HashSet::from([entry]), vec![(entry, None)]);
+    let (mut seen, mut waiting) = (FxHashSet::from_iter([entry]), vec![(entry, None)]);
     while let Some((block, mut innermost)) = waiting.pop() {
         for instruction in block.instructions() {
             match Marker::of(instruction) {

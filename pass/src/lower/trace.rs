@@ -8,7 +8,7 @@ use pathprof_options::Link;
 use super::access::may_be_library;
 use crate::llvm::{Builder, Module, Storage, Type, Value};
 use crate::marker::{self, Marker};
-use crate::{effects, tail_calls};
+use crate::{descriptor, effects, tail_calls};
 
 /// Adds the module's [`TracedModule`]. It has a section of its own, so it makes no profile.
 pub fn embed(module: Module, map: &[u8]) {
@@ -19,7 +19,7 @@ pub fn embed(module: Module, map: &[u8]) {
         module.word(0),
     ];
     let section = Storage::Section(symbol!(traced_section));
-    module.define(marker::PENDING_DESCRIPTOR, module.structure(&fields), section);
+    module.define(descriptor::PENDING, module.structure(&fields), section);
     // Before the program's own constructors, which may clear the environment or drop privileges.
     let start = module.runtime_function(symbol!(trace_start));
     module.define("__pathprof_hook", start, Storage::Section(".init_array.00051"));

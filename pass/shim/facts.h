@@ -1,0 +1,53 @@
+// Questions about single values.
+#pragma once
+
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Instructions.h"
+
+namespace pathprof {
+using namespace llvm;
+
+extern "C" {
+
+bool pathprof_constant_offset(GetElementPtrInst *Address, int64_t *Offset) {
+  APInt Sum(64, 0);
+  bool IsConstant = Address->getType()->isPointerTy() && Address->getAddressSpace() == 0 &&
+                    Address->accumulateConstantOffset(Address->getDataLayout(), Sum);
+  *Offset = Sum.getSExtValue();
+  return IsConstant;
+}
+
+// The integer that `I` gives when its only variable operand is `Known`, or null.
+Value *pathprof_fold(Instruction *I, Value *Variable, Constant *Known) {
+  SmallVector<Constant *> Operands;
+  for (Value *Operand : I->operands())
+    Operands.push_back(Operand == Variable ? Known : cast<Constant>(Operand));
+  return dyn_cast_or_null<ConstantInt>(ConstantFoldInstOperands(I, Operands, I->getDataLayout()));
+}
+
+bool pathprof_is_speculatable(Instruction *I) { return isSafeToSpeculativelyExecute(I); }
+
+Value *pathprof_case_value(SwitchInst *Switch, unsigned Successor) {
+  return SwitchInst::CaseIt::fromSuccessorIndex(Switch, Successor)->getCaseValue();
+}
+
+bool pathprof_is_safe_store(Instruction *I) {
+  auto *Store = dyn_cast<StoreInst>(I);
+  return Store && Store->isSimple() &&
+         isDereferenceablePointer(Store->getPointerOperand(), Store->getAccessType(),
+                                  I->getDataLayout());
+}
+
+bool pathprof_implies(Value *Known, bool Holds, Value *Other, bool *Implied) {
+  auto *Question = dyn_cast<Instruction>(Other);
+  if (!Question || Other->getType() != Known->getType())
+    return false;
+  std::optional<bool> Answer = isImpliedCondition(Known, Other, Question->getDataLayout(), Holds);
+  *Implied = Answer.value_or(false);
+  return Answer.has_value();
+}
+}
+
+} // namespace pathprof

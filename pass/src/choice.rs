@@ -1,0 +1,71 @@
+//! Reads a value as a choice among a few constants, made afresh on each turn of a loop.
+
+use crate::effects::is_pure;
+use crate::llvm::{Block, Opcode, Value};
+use crate::promote::Shape;
+
+/// Phis and selects can share operands, so an unbounded tree could be exponential.
+const MOST_NODES: u32 = 24;
+
+pub enum Choice {
+    Known(Value),
+    /// A condition, and the choices when it is true and when it is false.
+    Select(Value, Box<[Self; 2]>),
+    /// A block, and the choice on each edge into it.
+    Phi(Block, Vec<(Self, Block)>),
+}
+
+impl Choice {
+    pub fn of(value: Value, shape: &Shape) -> Option<Self> {
+        Self::read(value, shape, &mut { MOST_NODES })
+    }
+
+    fn read(value: Value, shape: &Shape, budget: &mut u32) -> Option<Self> {
+        *budget = budget.checked_sub(1)?;
+        let mut read = |value| Self::read(value, shape, budget);
+        if value.as_integer().is_some() {
+            Some(Self::Known(value))
+        } else if value.integer_bits()? == 1 {
+            let truths = [true, false].map(|truth| shape.header().function().module().truth(truth));
+            Some(Self::Select(value, Box::new(truths.map(Self::Known))))
+        } else if shape.is_invariant(value) || shape.is_carried(value) {
+            None
+        } else if value.is(Opcode::LLVMPHI) {
+            let arms = value.incoming().map(|(arm, from)| Some((read(arm)?, from)));
+            Some(Self::Phi(value.block(), arms.collect::<Option<_>>()?))
+        } else if value.is(Opcode::LLVMSelect) {
+            let arms = [read(value.operand(1))?, read(value.operand(2))?];
+            Some(Self::Select(value.operand(0), Box::new(arms)))
+        } else {
+            let mut variables = value.operands().filter(|each| each.as_integer().is_none());
+            let only = variables.next().filter(|_| is_pure(value) && variables.next().is_none())?;
+            read(only)?.map(&|constant| value.fold_with(only, constant))
+        }
+    }
+
+    fn map(self, change: &dyn Fn(Value) -> Option<Value>) -> Option<Self> {
+        Some(match self {
+            Self::Known(constant) => Self::Known(change(constant)?),
+            Self::Select(condition, arms) => {
+                let [yes, no] = *arms;
+                Self::Select(condition, Box::new([yes.map(change)?, no.map(change)?]))
+            }
+            Self::Phi(block, arms) => {
+                let arms = arms.into_iter().map(|(arm, from)| Some((arm.map(change)?, from)));
+                Self::Phi(block, arms.collect::<Option<_>>()?)
+            }
+        })
+    }
+
+    /// In order, and each once. Some may be impossible.
+    pub fn constants(&self) -> Vec<Value> {
+        let mut constants = match self {
+            Self::Known(constant) => vec![*constant],
+            Self::Select(_, arms) => arms.iter().flat_map(Self::constants).collect(),
+            Self::Phi(_, arms) => arms.iter().flat_map(|arm| arm.0.constants()).collect(),
+        };
+        constants.sort_by_key(|constant| constant.as_integer());
+        constants.dedup();
+        constants
+    }
+}
