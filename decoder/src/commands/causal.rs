@@ -10,6 +10,7 @@ use pathprof_sampling::settings::Event;
 use crate::causal::findings::Findings;
 use crate::causal::session::{Session, Settings};
 use crate::causal::{self, DEFAULT_FILE, Paths, coz};
+use crate::commands::format::{Format, FormatArg};
 use crate::launch::{self, ProgramArgs};
 use crate::sampling::settings::can_be_sampled;
 use crate::select::{FunctionFilter, PathId};
@@ -68,21 +69,13 @@ struct ReportArgs {
     /// How many paths to show for each progress point
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     top: u32,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    format: FormatArg,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
     sources: SourceArgs,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
 }
 
 #[derive(serde::Serialize)]
@@ -175,7 +168,7 @@ fn report(args: &ReportArgs) -> Result<ExitCode> {
         ));
     }
     findings.draw(&paths, &Sources::new(&args.sources));
-    match args.format {
+    match args.format.of(file) {
         Format::Text => output::write_styled(file, |out| {
             Ok(causal::terminal::write(out, &findings, text::terminal_columns())?)
         })?,

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use crate::commands::format::{Format, FormatArg};
 use crate::diff::view::{Artists, View};
 use crate::diff::{self, Diff};
 use crate::load::{self, Inputs};
@@ -36,8 +37,8 @@ pub struct Args {
     /// How many of the largest changes to draw on their source [default: 1 in text, 10 in HTML]
     #[arg(long, value_name = "N")]
     draw: Option<usize>,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    format: FormatArg,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -45,14 +46,6 @@ pub struct Args {
     options: load::Options,
     #[command(flatten)]
     sources: SourceArgs,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
 }
 
 fn parse_points(text: &str) -> Result<f64, &'static str> {
@@ -76,7 +69,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         View::of(&diff, &names, Artists::new(&sources), top, drawn)
     };
     let file = args.output.as_deref();
-    match args.format {
+    match args.format.of(file) {
         Format::Text => output::write_styled(file, |out| {
             Ok(diff::terminal::write(out, &view(10, 1), text::terminal_columns())?)
         })?,

@@ -30,6 +30,7 @@ pub mod diff;
 pub mod doctor;
 pub mod export;
 pub mod flags;
+mod format;
 pub mod manual;
 pub mod merge;
 pub mod report;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
+use crate::commands::format::{Format, FormatArg};
 use crate::load::{self, Inputs};
 use crate::report::{self, Extent, Sort};
 use crate::route::Library;
@@ -39,29 +40,16 @@ pub struct Args {
     std_frames: bool,
     #[command(flatten)]
     sources: SourceArgs,
-    /// [default: by OUT's extension, or else text]
-    #[arg(long, value_enum)]
-    format: Option<Format>,
+    #[command(flatten)]
+    format: FormatArg,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Html,
-}
-
 impl Args {
     fn format(&self) -> Format {
-        let extension = self.output.as_ref().and_then(|file| file.extension()?.to_str());
-        self.format.unwrap_or(match extension {
-            Some("html" | "htm") => Format::Html,
-            Some("json") => Format::Json,
-            _ => Format::Text,
-        })
+        self.format.of(self.output.as_deref())
     }
 
     fn options(&self) -> report::Options {

@@ -37,8 +37,9 @@ fn the_example_shows_what_its_profile_cannot() {
     assert_eq!(steps.collect::<Vec<_>>(), [&turn[..]; 4].concat());
 
     let text = in_order.pathprof().args(["wpp", "hot", "--top=1"]).succeeds().stdout;
-    let html =
-        in_order.pathprof().args(["wpp", "hot", "--top=1", "--format=html"]).succeeds().stdout;
+    in_order.pathprof().args(["wpp", "hot", "--top=1", "-o", "hot.html"]).succeeds();
+    let html = fs_err::read_to_string(in_order.path("hot.html")).unwrap();
+    assert!(html.contains("<html"), "{html}");
     for drawn in [text, html] {
         let place = |line| drawn.find(line).unwrap_or_else(|| panic!("no {line} in {drawn}"));
         let places = ["handle(messages[i]);", "sessions++;", "bytes += 512;"].map(place);

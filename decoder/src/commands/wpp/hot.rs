@@ -5,6 +5,7 @@ use clap::value_parser;
 
 use super::Files;
 use crate::cli::UsageError;
+use crate::commands::format::{Format, FormatArg};
 use crate::source::{SourceArgs, Sources};
 use crate::wpp::hot::{self, HotSubpaths, MinCost, Search};
 use crate::{json, output, progress, text};
@@ -32,17 +33,10 @@ pub struct Args {
     /// List the shifted copies of a cycle too
     #[arg(long)]
     shifted_copies: bool,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    format: FormatArg,
     #[command(flatten)]
     sources: SourceArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Html,
 }
 
 fn parse_cost(text: &str) -> Result<MinCost, &'static str> {
@@ -67,7 +61,7 @@ impl Args {
         if min_length > max_length {
             bail!(UsageError("--min-length is more than --max-length".to_owned()));
         }
-        let top = match (self.top, self.format) {
+        let top = match (self.top, self.format.of(self.files.output())) {
             (Some(0), _) | (None, Format::Json) => usize::MAX,
             (Some(top), _) => top,
             (None, Format::Text) => 5,
@@ -86,7 +80,7 @@ pub fn run(args: Args) -> Result<()> {
     let found = HotSubpaths::find(&recording, &sources, &search);
     drop(spinner);
     let file = args.files.output();
-    match args.format {
+    match args.format.of(file) {
         Format::Text => output::write_styled(file, |out| {
             Ok(hot::text::write(out, &found, text::terminal_columns())?)
         }),
