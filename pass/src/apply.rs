@@ -14,11 +14,13 @@ type EdgeId = (BlockId, BlockId);
 /// constant in a single addition.
 pub type Count<'a> = dyn FnMut(&Builder, usize, &dyn Fn(u64) -> Value) + 'a;
 
-pub fn apply(plan: &Plan, blocks: &Blocks, count: &mut Count) {
+/// `is_optimized` says that only the code generator is still to come.
+pub fn apply(plan: &Plan, blocks: &Blocks, is_optimized: bool, count: &mut Count) {
     let terminators = blocks.iter().map(|(block, _)| block.terminator()).collect();
     let mut applier = Applier {
         plan,
         blocks,
+        is_optimized,
         terminators,
         spots: FxHashMap::default(),
         middles: FxHashMap::default(),
@@ -32,6 +34,7 @@ pub fn apply(plan: &Plan, blocks: &Blocks, count: &mut Count) {
 struct Applier<'a> {
     plan: &'a Plan,
     blocks: &'a Blocks,
+    is_optimized: bool,
     /// Blocks get split, so a block's terminator is what identifies its edges.
     terminators: Vec<Value>,
     /// What an edge's code goes before, if it has a place that runs only when it is taken.
@@ -85,7 +88,8 @@ impl Applier<'_> {
     /// own for it. The code generator then makes that block, in less time than it takes over ours.
     fn can_sink_onto(&self, (from, to): EdgeId) -> bool {
         let branch = self.terminator(from);
-        branch.is(Opcode::LLVMBr)
+        self.is_optimized
+            && branch.is(Opcode::LLVMBr)
             && branch.successors().count() == 2
             && self.blocks.ir(to).predecessors().nth(1).is_some()
     }

@@ -130,7 +130,7 @@ impl Instrumenter<'_> {
             (mode != Mode::Trace).then(|| lay_out(&plan.sites, blocks.len(), &mut self.slab));
 
         let index = function.module().word(index);
-        apply(&plan, &graph.blocks, &mut |builder, site, number_plus| {
+        apply(&plan, &graph.blocks, optimized, &mut |builder, site, number_plus| {
             let first_path = plan.sites[site].first_path;
             let count = layout.as_ref().map(|layout| match layout.homes[site] {
                 Home::Array(first_word) => Marker::Count {
