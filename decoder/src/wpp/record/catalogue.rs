@@ -18,9 +18,14 @@ pub struct Catalogue {
     by_words: FxHashMap<(u64, u64), u32>,
     /// By function key and path, so that the copies of an inline function have the same events.
     by_meaning: FxHashMap<(u64, Option<u64>), u32>,
-    /// By index in the channel, the maps if they can be read, and their place in `modules` once
-    /// they have an event.
-    in_channel: FxHashMap<u16, Option<(Arc<ModuleMap>, Option<u32>)>>,
+    /// By index in the channel. `None` if the module's maps cannot be read.
+    in_channel: FxHashMap<u16, Option<Announced>>,
+}
+
+struct Announced {
+    map: Arc<ModuleMap>,
+    /// In `modules`, once it has an event.
+    place: Option<u32>,
 }
 
 struct Module {
@@ -41,9 +46,9 @@ impl Catalogue {
     #[cold]
     fn add(&mut self, channel: &Channel, prefix: u64, main: u64) -> Option<u32> {
         let wire::Event { module, function, path } = wire::Event::unpack(prefix, main);
-        let known = self.in_channel.entry(module);
-        let (map, place) =
-            known.or_insert_with(|| Some((read_maps(channel, module)?, None))).as_mut()?;
+        let read = || Some(Announced { map: read_maps(channel, module)?, place: None });
+        let Announced { map, place } =
+            self.in_channel.entry(module).or_insert_with(read).as_mut()?;
         let function_map = map.functions.get(function as usize)?;
         if path.is_some_and(|path| path >= function_map.numbering.possible_paths()) {
             return None;
