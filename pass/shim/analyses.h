@@ -3,7 +3,9 @@
 
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -72,6 +74,12 @@ BasicBlock *const *pathprof_loop_blocks(Loop *L, size_t *Count) {
 }
 
 bool pathprof_loop_is_innermost(Loop *L) { return L->isInnermost(); }
+
+bool pathprof_loop_is_irreducible(Analyses *A, Loop *L) {
+  LoopBlocksRPO Order(L);
+  Order.perform(&A->Loops);
+  return containsIrreducibleCFG<const BasicBlock *>(Order, A->Loops);
+}
 
 bool pathprof_loop_has_attribute(Loop *L, const char *Name) { return findOptionMDForLoop(L, Name); }
 

@@ -42,7 +42,7 @@ pub fn run(analyses: &Analyses, stage: Stage) -> Vec<Block> {
     latches
 }
 
-/// A call-free loop with one way in, one way round and one way out.
+/// A call-free loop with one way in, one way round and one way out, and no cycle within a turn.
 pub struct Shape<'a> {
     analyses: &'a Analyses,
     /// The header comes first.
@@ -69,7 +69,7 @@ impl<'a> Shape<'a> {
         let (exiting, exit) = inner.only_exit().filter(|_| !inner.instructions().any(may_leave))?;
         let (preheader, latch) = (inner.preheader()?, inner.latch()?);
         let shape = Self { analyses, blocks: inner.blocks(), preheader, latch, exiting, exit };
-        analyses.dominates(exiting, latch).then_some(shape)
+        (analyses.dominates(exiting, latch) && !analyses.is_irreducible(inner)).then_some(shape)
     }
 
     pub fn header(&self) -> Block {

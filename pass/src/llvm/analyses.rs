@@ -42,6 +42,12 @@ impl Analyses {
         llvm!(slice(shim::pathprof_loops(self.0, &mut count), count)).to_vec()
     }
 
+    /// Whether it holds a cycle with several ways in. LLVM sees no loop in one, so even a block of
+    /// an innermost loop may run many times a turn.
+    pub fn is_irreducible(&self, of: Loop) -> bool {
+        llvm!(shim::pathprof_loop_is_irreducible(self.0, of))
+    }
+
     /// The loops that hold a block, innermost first.
     pub fn loops_around(&self, block: Block) -> impl Iterator<Item = Loop> + use<> {
         let wrap = |raw: shim::LoopRef| (!raw.is_null()).then_some(Loop(raw));

@@ -44,6 +44,7 @@ unsafe extern "C" {
     pub fn pathprof_loop_parent(inner: Loop) -> LoopRef;
     pub fn pathprof_loop_blocks(of: Loop, count: &mut usize) -> *const Block;
     pub fn pathprof_loop_is_innermost(of: Loop) -> bool;
+    pub fn pathprof_loop_is_irreducible(analyses: AnalysesRef, of: Loop) -> bool;
     pub fn pathprof_loop_has_attribute(of: Loop, name: *const c_char) -> bool;
     pub fn pathprof_loop_preheader(of: Loop) -> LLVMBasicBlockRef;
     pub fn pathprof_loop_latch(of: Loop) -> LLVMBasicBlockRef;
