@@ -33,11 +33,12 @@ Value *pathprof_case_value(SwitchInst *Switch, unsigned Successor) {
   return SwitchInst::CaseIt::fromSuccessorIndex(Switch, Successor)->getCaseValue();
 }
 
-bool pathprof_is_safe_store(Instruction *I) {
-  auto *Store = dyn_cast<StoreInst>(I);
-  return Store && Store->isSimple() &&
-         isDereferenceablePointer(Store->getPointerOperand(), Store->getAccessType(),
-                                  I->getDataLayout());
+// A plain load or store within one of the function's own stack slots.
+bool pathprof_is_stack_access(Instruction *I) {
+  Value *Address = getLoadStorePointerOperand(I);
+  return Address && !I->isVolatile() && !I->isAtomic() &&
+         isa<AllocaInst>(getUnderlyingObject(Address)) &&
+         isDereferenceablePointer(Address, getLoadStoreType(I), I->getDataLayout());
 }
 
 bool pathprof_implies(Value *Known, bool Holds, Value *Other, bool *Implied) {

@@ -38,9 +38,9 @@ pub fn is_inert(instruction: Value) -> bool {
 }
 
 /// Whether a count may be put off until after it: it cannot fail, and nothing else is meant to see
-/// it run. The optimiser already moves such instructions past markers.
+/// it run. LLVM's word that an address is valid is not enough, since a null `this` has it too.
 pub fn can_be_waited_for(instruction: Value) -> bool {
-    is_inert(instruction) || instruction.is_safe_store()
+    (is_inert(instruction) && !instruction.is(Opcode::LLVMLoad)) || instruction.is_stack_access()
 }
 
 /// Whether it runs other code, which might fork, switch threads or never come back.

@@ -84,7 +84,7 @@ unsafe extern "C" {
         other: LLVMValueRef,
         implied: &mut bool,
     ) -> bool;
-    pub fn pathprof_is_safe_store(instruction: LLVMValueRef) -> bool;
+    pub fn pathprof_is_stack_access(instruction: LLVMValueRef) -> bool;
     pub fn pathprof_erase_if_unused(global: LLVMValueRef);
     pub fn pathprof_keep(global: LLVMValueRef);
     pub fn pathprof_set_dso_local(global: LLVMValueRef);

@@ -171,9 +171,9 @@ impl Value {
         llvm!(shim::pathprof_implies(self.0, holds, other.0, &mut implied)).then_some(implied)
     }
 
-    /// Whether it is a store that is neither volatile nor atomic, to memory that surely exists.
-    pub fn is_safe_store(self) -> bool {
-        llvm!(shim::pathprof_is_safe_store(self.0))
+    /// Whether it is a load or store, neither volatile nor atomic, within a stack slot.
+    pub fn is_stack_access(self) -> bool {
+        llvm!(shim::pathprof_is_stack_access(self.0))
     }
 
     /// The bytes that a `getelementptr` adds, if that is a constant.
