@@ -11,7 +11,7 @@ macro_rules! symbol {
         "__pathprof_add_libpathprof_rt_a_to_the_link_v1"
     };
     (count_missed) => {
-        "__pathprof_count_missed"
+        "__pathprof_count_miss"
     };
     (thread_word_offset) => {
         "__pathprof_thread_word_offset"

@@ -10,6 +10,15 @@
 /// How many slots, from the one that a key hashes to, may hold that key.
 pub const PROBES: u64 = 4;
 
+/// 2^32 over the golden ratio, which spreads the arithmetic progressions that path numbers form.
+pub const MULTIPLIER: i32 = 0x9e37_79b9_u32 as i32;
+
+/// The slot that a key hashes to. Hashing only the low half saves two instructions. Keys that it
+/// cannot tell apart are rare, and merely take the slower way.
+pub const fn home(key: u64, bits: u8) -> u64 {
+    ((key as u32).wrapping_mul(MULTIPLIER as u32) as u64) << bits >> 32
+}
+
 /// The length of the key array and of the count array. The spare slots save wrapping around.
 pub const fn slots(bits: u8) -> u64 {
     (1 << bits) + PROBES - 1

@@ -37,27 +37,25 @@ pub fn add_to_counter(builder: &Builder, counter: Value, amount: Value) {
     }
 }
 
-/// Tries a key's first slot, and leaves the rest to the runtime, out of line. As branches in the IR
-/// this would be three more blocks for each place that hashes, and slow to compile.
+/// Tries a key's first slot, and leaves the rest to the runtime. As branches in the IR this would
+/// be three more blocks for each place that hashes, and slow to compile.
+///
+/// Misses can be frequent, so a signal handler must be able to unwind from any instruction of one.
+/// The call therefore stays inside the function, and its arguments go in registers.
 pub fn add_to_table(builder: &Builder, slab: Value, table: CounterTable, key: Value) {
-    /// 2^32 over the golden ratio, which spreads the arithmetic progressions that path numbers form.
-    /// Hashing only the low half saves two instructions. Keys that it cannot tell apart are rare,
-    /// and merely take the slower way.
-    const MULTIPLIER: i32 = 0x9e37_79b9_u32 as i32;
-    let (overflow, to_count) = (8 * table.first_word, 8 * table::slots(table.bits));
-    let (keys, counts, shift) = (overflow + 8, overflow + 8 + to_count, 32 - table.bits);
-    let label = ".Lpathprof_missed${:uid}";
+    let (bits, multiplier) = (table.bits, table::MULTIPLIER);
+    let keys = 8 * (table.first_word + 1);
+    let (counts, shift) = (keys + 8 * table::slots(bits), 32 - bits);
+    let label = ".Lpathprof_hit${:uid}";
     let text = format!(
-        "imull $${MULTIPLIER}, ${{2:k}}, ${{0:k}}\nshrl $${shift}, ${{0:k}}\n\
-         cmpq $2, {keys}($1,$0,8)\njne {label}\nincq {counts}($1,$0,8)\n{label}_back:\n\
-         .subsection 1\n{label}:\n\
-         leaq -{RED_ZONE}(%rsp), %rsp\npushq $1\naddq $${overflow}, (%rsp)\npushq $2\n\
-         leaq {keys}($1,$0,8), $0\npushq $0\npushq $${to_count}\n\
-         callq ${{3:P}}\nleaq {}(%rsp), %rsp\njmp {label}_back\n.previous",
-        RED_ZONE + 32
+        "imull $${multiplier}, ${{2:k}}, ${{0:k}}\nshrl $${shift}, ${{0:k}}\n\
+         cmpq $2, {keys}($1,$0,8)\nje {label}\n\
+         leaq {keys}($1,$0,8), $0\nleaq {bits}(,$0,8), $0\ncallq ${{3:P}}\njmp {label}_done\n\
+         {label}:\nincq {counts}($1,$0,8)\n{label}_done:"
     );
     let missed = builder.module.runtime_function(symbol!(count_missed));
-    builder.assembly(&text, "=&r,r,r,X,~{flags}", &[slab, key, missed].map(AsmOperand::Value));
+    let operands = [slab, key, missed].map(AsmOperand::Value);
+    builder.calling_assembly(&text, "=&{r11},r,{r10},X,~{flags}", &operands);
 }
 
 /// Calls the runtime with a structure of words. The compiler sees no call, so a leaf function

@@ -4,7 +4,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use pathprof_abi::file::{OVERFLOW_TAG, OverflowRecord, loss};
-use pathprof_abi::table::PROBES;
+use pathprof_abi::table;
 
 use crate::lifecycle::with_state;
 use crate::records::{Records, publish};
@@ -13,15 +13,6 @@ use crate::{arch, file, sys};
 /// 2^64 over the golden ratio. The entry point's search uses it in the same way as `slot_for`.
 pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 const FIRST_SLOTS: u64 = 128;
-
-/// What instrumented code pushes when the slot that a key hashes to holds something else.
-#[repr(C)]
-pub struct Miss {
-    bytes_from_key_to_count: usize,
-    keys: &'static [AtomicU64; PROBES as usize],
-    key: u64,
-    overflow: &'static AtomicU64,
-}
 
 #[repr(C)]
 struct Slot {
@@ -35,13 +26,17 @@ struct Overflow {
     slots: &'static [Slot],
 }
 
-pub extern "C" fn count_new_path(miss: &Miss) {
-    let count = match miss.keys.iter().find(|slot| take(slot, miss.key).is_some()) {
-        // SAFETY: the table's counts lie this far after its keys.
-        Some(key) => {
-            Some(unsafe { &*core::ptr::from_ref(key).byte_add(miss.bytes_from_key_to_count) })
-        }
-        None => overflow_count(miss.overflow, miss.key),
+/// Counts a key whose home slot holds something else. `place` is eight times that slot's address,
+/// plus the table's bits.
+pub extern "C" fn count_new_path(key: u64, place: usize) {
+    let (bits, home) = ((place % 64) as u8, (place / 64 * 8) as *const AtomicU64);
+    // SAFETY: a table has this many keys from any home slot on.
+    let keys = unsafe { core::slice::from_raw_parts(home, table::PROBES as usize) };
+    let count = match keys.iter().position(|slot| take(slot, key).is_some()) {
+        // SAFETY: the table's counts follow its keys.
+        Some(probe) => Some(unsafe { &*home.add(probe + table::slots(bits) as usize) }),
+        // SAFETY: the link comes just before the table's first key.
+        None => overflow_count(unsafe { &*home.sub(table::home(key, bits) as usize + 1) }, key),
     };
     if let Some(count) = count {
         arch::add(count, 1);

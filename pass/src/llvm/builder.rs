@@ -195,17 +195,33 @@ impl Builder {
     /// Inline assembly in AT&T syntax. If its first constraint is a register to write, it gives a
     /// pointer.
     pub fn assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) -> Value {
+        self.inline_assembly(text, constraints, operands, false)
+    }
+
+    /// The same, for code that writes below the stack pointer. Wherever it ends up, the compiler
+    /// keeps nothing in the red zone.
+    pub fn calling_assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) {
+        self.inline_assembly(text, constraints, operands, true);
+    }
+
+    fn inline_assembly(
+        &self,
+        text: &str,
+        constraints: &str,
+        operands: &[AsmOperand],
+        calls: bool,
+    ) -> Value {
         let values =
             operands.iter().map(|&(AsmOperand::Value(v) | AsmOperand::Memory(v))| basic(v));
         let types: Vec<_> = values.clone().map(|value| value.get_type().into()).collect();
-        let signature = if constraints.starts_with("=r") || constraints.starts_with("=&r") {
+        let signature = if constraints.starts_with("=r") || constraints.starts_with("=&") {
             self.context.ptr_type(Default::default()).fn_type(&types, false)
         } else {
             self.context.void_type().fn_type(&types, false)
         };
         let (text, constraints) = (text.into(), constraints.into());
         let code =
-            self.context.create_inline_asm(signature, text, constraints, true, false, None, false);
+            self.context.create_inline_asm(signature, text, constraints, true, calls, None, false);
         let arguments: Vec<BasicMetadataValueEnum> = values.map(Into::into).collect();
         let call = built(self.inner.build_indirect_call(signature, code, &arguments, ""));
         self.own_access(call).add_call_attribute("nounwind");

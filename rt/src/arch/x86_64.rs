@@ -70,28 +70,33 @@ global_asm!(
     "pathprof_forward {attach}",
     ".cfi_endproc",
     // Finds a key that is already in the table or its overflow without saving every register.
-    // The words on the stack are an `overflow::Miss`.
-    concat!("pathprof_entry ", symbol!(count_missed), ", 4"),
+    // The arguments of `count_new_path` are in r10 and r11, and only r11 may change.
+    concat!("pathprof_function ", symbol!(count_missed)),
     r#"
-        pathprof_push rax, rdx
-        mov rax, [rsp + 32]
-        mov rdx, [rsp + 40]
+        pathprof_push rax, rcx
+        mov ecx, r11d
+        mov rax, r11
+        shr rax, 3
+        and rax, -8
         .rept {probes} - 1
             add rax, 8
-            cmp [rax], rdx
+            cmp [rax], r10
             je 5f
         .endr
-        pathprof_push rcx, rsi
-        mov rsi, [rsp + 64]
-        mov rsi, [rsi]
+        pathprof_push rsi
+        imul esi, r10d, {table_multiplier}
+        shl rsi, cl
+        shr rsi, 32
+        neg rsi
+        mov rsi, [rax + 8 * rsi - 8 * {probes}]
         test rsi, rsi
         jle 4f
         lea rax, [rsi + {first_pair}]
         cmp rax, [rip + {mapped_bytes}]
         jae 4f
-        mov rcx, rdx
+        mov rcx, r10
         shr rcx, 32
-        xor rcx, rdx
+        xor rcx, r10
         movabs rax, {multiplier}
         imul rcx, rax
         shr rcx, 32
@@ -105,28 +110,31 @@ global_asm!(
         cmp rax, [rip + {mapped_bytes}]
         jae 4f
         add rax, [rip + {mapping}]
-        cmp [rax - 8], rdx
+        cmp [rax - 8], r10
         je 3f
         inc rcx
         cmp qword ptr [rax - 8], 0
         jne 2b
     4:
-        .cfi_remember_state
-        pathprof_pop rsi, rcx, rdx, rax
-        pathprof_forward {count_new_path}
-        .cfi_restore_state
+        pathprof_pop rsi, rcx, rax
+        pathprof_forward {count_new_path}, takes_registers=1
     3:
-        pathprof_pop rsi, rcx
-        sub rax, [rsp + 24]
+        .cfi_def_cfa_offset 32
+        pathprof_pop rsi
+        jmp 6f
     5:
-        add rax, [rsp + 24]
+        mov r11d, 8
+        shl r11, cl
+        lea rax, [rax + r11 + 8 * ({probes} - 1)]
+    6:
         inc qword ptr [rax]
-        pathprof_pop rdx, rax
+        pathprof_pop rcx, rax
         ret
         .cfi_endproc
     "#,
     red_zone = const RED_ZONE,
     probes = const table::PROBES,
+    table_multiplier = const table::MULTIPLIER,
     multiplier = const crate::overflow::MULTIPLIER,
     slots = const offset_of!(OverflowRecord, slots),
     first_pair = const size_of::<OverflowRecord>(),
