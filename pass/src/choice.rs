@@ -1,11 +1,13 @@
-//! Reads a value as a choice among a few constants, made afresh on each turn of a loop.
+//! Reads a value as a choice among a few constants.
 
 use crate::effects::is_pure;
-use crate::llvm::{Block, Opcode, Value};
-use crate::promote::Shape;
+use crate::llvm::{Block, Module, Opcode, Value};
 
 /// Phis and selects can share operands, so an unbounded tree could be exponential.
 const MOST_NODES: u32 = 24;
+
+/// What to read in place of a value. `None` if nothing may be made of it.
+pub type View<'a> = &'a dyn Fn(Value) -> Option<Value>;
 
 pub enum Choice {
     Known(Value),
@@ -16,19 +18,21 @@ pub enum Choice {
 }
 
 impl Choice {
-    pub fn of(value: Value, shape: &Shape) -> Option<Self> {
-        Self::read(value, shape, &mut { MOST_NODES })
+    pub fn of(value: Value, module: Module, view: View) -> Option<Self> {
+        Self::read(value, module, view, &mut { MOST_NODES })
     }
 
-    fn read(value: Value, shape: &Shape, budget: &mut u32) -> Option<Self> {
+    fn read(value: Value, module: Module, view: View, budget: &mut u32) -> Option<Self> {
         *budget = budget.checked_sub(1)?;
-        let mut read = |value| Self::read(value, shape, budget);
+        let mut read = |value| Self::read(value, module, view, budget);
+        let seen = view(value);
+        let value = seen.unwrap_or(value);
         if value.as_integer().is_some() {
             Some(Self::Known(value))
         } else if value.integer_bits()? == 1 {
-            let truths = [true, false].map(|truth| shape.header().function().module().truth(truth));
+            let truths = [true, false].map(|truth| module.truth(truth));
             Some(Self::Select(value, Box::new(truths.map(Self::Known))))
-        } else if shape.is_invariant(value) || shape.is_carried(value) {
+        } else if seen.is_none() {
             None
         } else if value.is(Opcode::LLVMPHI) {
             let arms = value.incoming().map(|(arm, from)| Some((read(arm)?, from)));

@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use pathprof_abi::trace::TracedModule;
 use pathprof_abi::{link, symbol};
 use pathprof_format::codec::{encode, hash};
 use pathprof_format::map::{Mode, ModuleMap};
@@ -59,9 +60,23 @@ pub fn slab_words(module: Module) -> u64 {
     words.as_integer().expect("the size is a constant") as u64
 }
 
+/// A field that both kinds of descriptor have.
+fn common_field(module: Module, if_counted: usize, if_traced: usize) -> Value {
+    let is_traced = pending(module).is_some_and(trace::is_traced);
+    field(module, if is_traced { if_traced } else { if_counted })
+}
+
+/// The hash of the map.
+pub fn build(module: Module) -> u64 {
+    let build =
+        common_field(module, offset_of!(link::Module, build), offset_of!(TracedModule, build));
+    build.as_integer().expect("the hash is a constant") as u64
+}
+
 /// `None` if the map is past the reader's limits.
 pub fn map(module: Module) -> Option<ModuleMap> {
-    ModuleMap::decode(field(module, offset_of!(link::Module, map)).initializer().as_bytes()).ok()
+    let map = common_field(module, offset_of!(link::Module, map), offset_of!(TracedModule, map));
+    ModuleMap::decode(map.initializer().as_bytes()).ok()
 }
 
 /// Only in `mode=count`, where nothing else names the build.

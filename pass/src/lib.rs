@@ -15,6 +15,7 @@ mod effects;
 mod graph;
 mod induction;
 mod instrument;
+mod later_paths;
 mod layout;
 #[allow(unsafe_code)]
 mod llvm;

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::effects::{is_pure, makes_no_code};
+use crate::later_paths;
 use crate::llvm::{Block, Builder, Opcode, Value};
 use crate::marker::{Marker, is_marker};
 
@@ -64,10 +65,14 @@ impl TailCall {
         returned.is_none_or(|value| self.is_result(value, may_accumulate, 0))
     }
 
+    /// What a phi between the call and the return is, when the call has been made.
+    fn on_route(&self, value: Value) -> Value {
+        self.route.windows(2).rev().fold(value, |value, edge| value.on_edge(edge[0], edge[1]))
+    }
+
     fn is_result(&self, value: Value, may_accumulate: bool, depth: u32) -> bool {
         use Opcode::{LLVMAdd, LLVMAnd, LLVMMul, LLVMOr, LLVMXor};
-        let edges = self.route.windows(2).rev();
-        let value = edges.fold(value, |value, edge| value.on_edge(edge[0], edge[1]));
+        let value = self.on_route(value);
         let is_associative =
             matches!(value.opcode(), Some(LLVMAdd | LLVMMul | LLVMAnd | LLVMOr | LLVMXor));
         let passes_on = only_repackages(value) || (may_accumulate && is_associative);
@@ -119,16 +124,16 @@ impl TailCall {
 ///
 /// While the optimiser can still turn recursion into a loop, `return n * f(n - 1)` counts as one.
 pub fn count_first(function: Value, can_become_loop: bool) {
-    // The entry of a call that was inlined after it must stay after it, or a trace's order is wrong.
-    let ends_path = |at| is_marker(at) && !matches!(Marker::of(at), Some(Marker::Entry { .. }));
-    let is_free = |at| makes_no_code(at) || ends_path(at) || is_pure(at);
+    let is_free = |at| makes_no_code(at) || is_marker(at) || is_pure(at);
     for block in function.blocks().collect::<Vec<_>>() {
         let Some(found) = find(block, LONGEST_EPILOGUE, &is_free) else { continue };
         let rest_of_block = std::iter::successors(found.call.next(), |at| at.next());
         let later_blocks = found.route[1..].iter().flat_map(|block| block.instructions());
         let is_recursive = found.call.callee() == Some(function);
-        if rest_of_block.chain(later_blocks).any(is_marker)
+        let markers: Vec<_> = rest_of_block.chain(later_blocks).filter_map(Marker::of).collect();
+        if !markers.is_empty()
             && found.returns_result(can_become_loop && is_recursive)
+            && !later_paths::any(function.module(), &markers, &|value| found.on_route(value))
         {
             found.inline_epilogue();
             found.move_markers_ahead();

@@ -23,10 +23,13 @@ pub struct Tally {
 
 impl Tally {
     pub fn of(chosen: Value, offset: u64, shape: &Shape) -> Option<Self> {
-        let choice = Choice::of(chosen, shape)?;
+        let module = shape.header().function().module();
+        // The choice must be made afresh on each turn.
+        let is_older = |value| shape.is_invariant(value) || shape.is_carried(value);
+        let choice = Choice::of(chosen, module, &|value| (!is_older(value)).then_some(value))?;
         let constants = choice.constants();
         // An impossible constant still has 0 added to its word, so that word must be ours.
-        let slab_words = descriptor::slab_words(shape.header().function().module());
+        let slab_words = descriptor::slab_words(module);
         let is_ours = |constant: &Value| {
             constant.as_integer().is_some_and(|at| (at as u64).wrapping_add(offset) < slab_words)
         };

@@ -112,6 +112,21 @@ fn a_path_precedes_its_tail_call_and_its_no_return_call() {
 }
 
 #[test]
+fn a_call_in_an_unrolled_loop_precedes_the_paths_of_the_turns_after_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "unrolled.c",
+        "volatile int sink;
+         __attribute__((noinline)) void leaf(int n) { sink = n; }
+         __attribute__((noinline)) void twice(void) { for (int i = 0; i < 2; i++) leaf(i); }
+         int main(void) { twice(); return sink - 1; }",
+    );
+    let program = sandbox.build("unrolled.c", &["-O2"], "mode=trace;at=source");
+    record(&sandbox).arg(program).succeeds();
+    assert_eq!(outline(&sandbox), ["+main +twice +leaf leaf twice +leaf leaf twice twice main"]);
+}
+
+#[test]
 fn source_paths_keep_their_order_through_inlining() {
     let sandbox = Sandbox::new();
     sandbox.write(

@@ -34,6 +34,7 @@ fn lower_counts(module: Module, descriptor: Value, link: Link, is_o0: bool) {
     let sampler = Sampler::new(module, link);
     let mut functions = module.functions();
     functions.retain(|&function| marker::any_in(function));
+    functions.iter().for_each(|&function| tail_calls::count_first(function, false));
     if !is_o0 {
         functions.iter().copied().for_each(short_cycle::run);
         if sampler.is_none() {
@@ -80,7 +81,6 @@ fn lower_function(
 ) {
     // A coroutine may wake on any thread, so each of its counts finds the slab for itself.
     let changes_thread = function.has("presplitcoroutine");
-    tail_calls::count_first(function, false);
     let mut preheaders = FxHashMap::default();
     if is_optimized {
         let mut analyses = Analyses::new(function);
