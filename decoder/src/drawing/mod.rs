@@ -11,7 +11,7 @@ mod truth;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use pathprof_format::map::FileId;
 use pathprof_paths::Path;
@@ -122,7 +122,7 @@ pub struct Artist<'a> {
     pub flow: Flow,
     sources: &'a Sources,
     /// Looking a file up by its name is too slow to do for each line.
-    files: RefCell<BTreeMap<FileId, Rc<Source>>>,
+    files: RefCell<BTreeMap<FileId, Arc<Source>>>,
     options: Options,
     /// Sorted.
     lines_with_code: OnceCell<Vec<(FileId, u32)>>,
@@ -176,9 +176,9 @@ impl<'a> Artist<'a> {
         truth.map_or_else(|| decision.outcome.clone(), |truth| truth.to_string())
     }
 
-    pub fn source(&self, origin: &Origin) -> Rc<Source> {
+    pub fn source(&self, origin: &Origin) -> Arc<Source> {
         let mut files = self.files.borrow_mut();
-        Rc::clone(files.entry(origin.file_id).or_insert_with(|| self.sources.get(&origin.file)))
+        Arc::clone(files.entry(origin.file_id).or_insert_with(|| self.sources.get(&origin.file)))
     }
 
     /// The checks inside the standard library that never fail are not worth a number.

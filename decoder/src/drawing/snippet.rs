@@ -5,7 +5,7 @@
 //! the one before it. All other code just marks its line.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use pathprof_paths::Path;
 
@@ -16,9 +16,9 @@ use crate::route::{Decision, Frame, Origin, Place};
 const MOST_FRAMES: usize = 200;
 
 pub(super) struct Snippet {
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
     /// The inlined calls on the way here that have no snippet of their own, outermost first.
-    pub through: Vec<Rc<Origin>>,
+    pub through: Vec<Arc<Origin>>,
     /// Whether it carries on from an earlier snippet of the same call.
     pub continues: bool,
     pub lines: BTreeMap<u32, LineUse>,
@@ -28,7 +28,7 @@ pub(super) struct Snippet {
 pub(super) struct LineUse {
     /// Each with its column, or 0.
     pub marks: Vec<(u32, Mark)>,
-    pub inlined: Vec<Rc<Origin>>,
+    pub inlined: Vec<Arc<Origin>>,
     pub snippets: Vec<Snippet>,
     /// What comes next on the path, but has no line.
     pub unplaced: Vec<Unplaced>,
@@ -164,14 +164,14 @@ impl Walk {
 }
 
 /// The snippets of one call, whose frames are at `depth` in each visit.
-fn snippets(visits: &[&Visit], depth: usize, mut through: Vec<Rc<Origin>>) -> Vec<Snippet> {
+fn snippets(visits: &[&Visit], depth: usize, mut through: Vec<Arc<Origin>>) -> Vec<Snippet> {
     let passes = passes(&without_stray_files(visits, depth), depth);
     let snippet = |(index, pass): (usize, &Vec<&Visit>)| {
         let mut by_line: BTreeMap<u32, Vec<&Visit>> = BTreeMap::new();
         pass.iter()
             .for_each(|visit| by_line.entry(visit.frames[depth].line).or_default().push(visit));
         Snippet {
-            origin: Rc::clone(&pass[0].frames[depth].origin),
+            origin: Arc::clone(&pass[0].frames[depth].origin),
             through: std::mem::take(&mut through),
             continues: index > 0,
             lines: by_line
@@ -263,7 +263,7 @@ fn line_use(visits: &[&Visit], depth: usize) -> LineUse {
             _ => None,
         }));
         if !used.inlined.iter().any(|known| known.symbol == callee.symbol) {
-            used.inlined.push(Rc::clone(callee));
+            used.inlined.push(Arc::clone(callee));
         }
     }
     used
@@ -289,7 +289,7 @@ fn deciding_call(mut call: Vec<&Visit>, mut depth: usize) -> Vec<Snippet> {
     while let Some(&first) = call.iter().find(|visit| visit.decides())
         && call.iter().all(|visit| !visit.decides() || same_call(first, visit, depth))
     {
-        through.push(Rc::clone(&first.frames[depth].origin));
+        through.push(Arc::clone(&first.frames[depth].origin));
         call.retain(|visit| same_call(first, visit, depth));
         depth += 1;
     }

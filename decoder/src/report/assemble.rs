@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use pathprof_format::map::At;
+use rayon::prelude::*;
 
 use super::ranking::{RankedFunction, RankedPath, Ranking};
 use super::study::{self, Study};
@@ -40,13 +41,13 @@ pub fn assemble(program: &Program, sources: &Sources, options: &Options) -> Resu
     }
 
     let is_page = options.extent == Extent::EveryFunction;
-    let (mut functions, mut paths) = (Vec::new(), Vec::new());
-    let progress = progress::bar("Drawing paths", ranking.functions.len() as u64);
-    for (position, function) in progress.wrap_iter(ranking.functions.iter().enumerate()) {
+    let is_shown = |(position, function): &(usize, &RankedFunction)| {
+        is_page || *position < listed || ranks_by_function[&function.function][0] < ranked
+    };
+    let shown: Vec<_> = ranking.functions.iter().enumerate().filter(is_shown).collect();
+    let progress = progress::bar("Drawing paths", shown.len() as u64);
+    let draw = |(owner, &(position, function)): (usize, &(usize, &RankedFunction))| {
         let ranks = &ranks_by_function[&function.function];
-        if !is_page && position >= listed && ranks[0] >= ranked {
-            continue;
-        }
         let study = Study::of(&program.functions[function.function], sources, options.drawing);
         let mut view = function_view(&study, function, &ranking);
         if is_page || position < listed {
@@ -66,11 +67,18 @@ pub fn assemble(program: &Program, sources: &Sources, options: &Options) -> Resu
             ranks.iter().copied().enumerate().partition(is_drawn);
         view.paths_left_out =
             ranking.left_out(undrawn.iter().map(|(_, rank)| ranking.paths[*rank].weight));
-        paths.extend(
-            drawn.iter().map(|&(_, rank)| path_view(&study, functions.len(), rank, &ranking)),
-        );
-        functions.push(view);
-    }
+        let paths = drawn.iter().map(|&(_, rank)| path_view(&study, owner, rank, &ranking));
+        let paths: Vec<_> = paths.collect();
+        progress.inc(1);
+        (view, paths)
+    };
+    // Only a page draws enough functions to be worth threads. The largest tend to come first, so
+    // they are handed out singly.
+    let (mut functions, paths): (Vec<_>, Vec<_>) = match is_page {
+        true => shown.par_iter().with_max_len(1).enumerate().map(draw).unzip(),
+        false => shown.iter().enumerate().map(draw).unzip(),
+    };
+    let mut paths: Vec<_> = paths.into_iter().flatten().collect();
     paths.sort_by_key(|path| path.rank);
     if !is_page {
         define_once(&mut paths);

@@ -1,8 +1,8 @@
 //! Source positions with their inline stacks, less the standard library's frames.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use pathprof_format::map::{Bytes, FileId, LocationId, ModuleMap, ScopeId, SourceFile};
 
@@ -27,7 +27,7 @@ pub struct Origin {
     pub file: SourceFile,
     pub function_line: u32,
     is_library: bool,
-    name: OnceCell<String>,
+    name: OnceLock<String>,
 }
 
 impl Origin {
@@ -56,7 +56,7 @@ impl PartialEq for Origin {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
-    pub origin: Rc<Origin>,
+    pub origin: Arc<Origin>,
     /// 0 for a call that the compiler gave no line.
     pub line: u32,
     /// In bytes from 1, or 0 if unknown.
@@ -74,7 +74,7 @@ pub struct Place {
     /// The profiled function, then each inlined call, inwards. Empty without debug info.
     pub frames: Vec<Frame>,
     /// The library function that the last frame calls here, if the place is inside it.
-    pub library: Option<Rc<Origin>>,
+    pub library: Option<Arc<Origin>>,
 }
 
 impl Place {
@@ -107,7 +107,7 @@ impl Place {
 pub struct Places<'a> {
     module: &'a ModuleMap,
     library: Library,
-    origins: RefCell<BTreeMap<ScopeId, Rc<Origin>>>,
+    origins: RefCell<BTreeMap<ScopeId, Arc<Origin>>>,
 }
 
 impl<'a> Places<'a> {
@@ -115,19 +115,19 @@ impl<'a> Places<'a> {
         Self { module, library, origins: RefCell::default() }
     }
 
-    pub fn origin(&self, id: ScopeId) -> Rc<Origin> {
+    pub fn origin(&self, id: ScopeId) -> Arc<Origin> {
         let scope = &self.module[id];
         let file = &self.module[scope.file];
         let mut origins = self.origins.borrow_mut();
-        Rc::clone(origins.entry(id).or_insert_with(|| {
-            Rc::new(Origin {
+        Arc::clone(origins.entry(id).or_insert_with(|| {
+            Arc::new(Origin {
                 scope: id,
                 symbol: self.module[scope.symbol].to_vec(),
                 file_id: scope.file,
                 file: file.clone(),
                 function_line: scope.function_line,
                 is_library: is_standard_library(file),
-                name: OnceCell::new(),
+                name: OnceLock::new(),
             })
         }))
     }

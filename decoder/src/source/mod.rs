@@ -2,12 +2,11 @@
 
 mod lines;
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use pathprof_format::map::SourceFile;
@@ -97,24 +96,24 @@ type Version = (PathBuf, Option<String>);
 #[derive(Default)]
 pub struct Sources {
     args: SourceArgs,
-    read: RefCell<HashMap<Version, Rc<Source>>>,
+    read: Mutex<HashMap<Version, Arc<Source>>>,
 }
 
 impl Sources {
     pub fn new(args: &SourceArgs) -> Self {
-        Self { args: args.clone(), read: RefCell::default() }
+        Self { args: args.clone(), read: Mutex::default() }
     }
 
-    pub fn get(&self, file: &SourceFile) -> Rc<Source> {
-        let mut read = self.read.borrow_mut();
+    pub fn get(&self, file: &SourceFile) -> Arc<Source> {
+        let mut read = self.read();
         let source = read.entry((built_path(file), file.checksum.clone()));
-        Rc::clone(source.or_insert_with(|| Rc::new(self.find(file))))
+        Arc::clone(source.or_insert_with(|| Arc::new(self.find(file))))
     }
 
     /// The name and state of every file that was asked for, sorted.
     pub fn consulted(&self) -> Vec<(String, State)> {
-        let read = self.read.borrow();
-        let named = |source: &Rc<Source>| {
+        let read = self.read();
+        let named = |source: &Arc<Source>| {
             (text::from_bytes(source.path.as_os_str().as_bytes()).into_owned(), source.state)
         };
         let mut files: Vec<_> = read.values().map(named).collect();
@@ -127,6 +126,10 @@ impl Sources {
     pub fn locate(&self, file: &SourceFile) -> PathBuf {
         let path = &self.get(file).path;
         std::path::absolute(path).unwrap_or_else(|_| path.clone())
+    }
+
+    fn read(&self) -> MutexGuard<'_, HashMap<Version, Arc<Source>>> {
+        self.read.lock().expect("finding a file does not panic")
     }
 
     /// The first candidate with the right checksum, or else the first that exists.

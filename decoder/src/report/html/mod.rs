@@ -8,12 +8,12 @@ mod function;
 mod overview;
 
 use std::io::Write;
-use std::sync::mpsc;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rayon::prelude::*;
 
 use super::view::{FunctionName, FunctionView, Report};
 use crate::html::{Page, escape};
@@ -40,32 +40,17 @@ pub fn render(report: &Report, title: &str) -> Result<String> {
     Ok(Page { title, style: STYLE, body: &body, script: &script }.render())
 }
 
-/// Compressing takes as long as rendering, so it has a thread of its own.
 fn packed_pages(report: &Report) -> Result<String> {
-    let (pages, to_pack) = mpsc::sync_channel::<(&str, Vec<u8>)>(16);
-    let pack = move || -> std::io::Result<String> {
-        let mut html = String::new();
-        for (key, page) in to_pack {
-            let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-            packed.write_all(&page)?;
-            html += &format!("<script type=application/gzip id=packed-{key}>");
-            BASE64_STANDARD.encode_string(packed.finish()?, &mut html);
-            html += "</script>\n";
-        }
-        Ok(html)
+    let progress = progress::bar("Writing HTML", report.functions.len() as u64);
+    let pack = |function: &FunctionView| {
+        let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+        packed.write_all(&serde_json::to_vec(&function::page(report, function))?)?;
+        let mut html = format!("<script type=application/gzip id=packed-{}>", function.key);
+        BASE64_STANDARD.encode_string(packed.finish()?, &mut html);
+        progress.inc(1);
+        Ok(html + "</script>\n")
     };
-    std::thread::scope(move |scope| {
-        let packer = scope.spawn(pack);
-        let progress = progress::bar("Writing HTML", report.functions.len() as u64);
-        for function in progress.wrap_iter(report.functions.iter()) {
-            let page = serde_json::to_vec(&function::page(report, function))?;
-            if pages.send((&function.key, page)).is_err() {
-                break;
-            }
-        }
-        drop(pages);
-        Ok(packer.join().expect("compressing does not panic")?)
-    })
+    report.functions.par_iter().with_max_len(1).map(pack).collect()
 }
 
 fn list_entry(function: &FunctionView) -> String {
