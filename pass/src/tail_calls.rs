@@ -124,6 +124,8 @@ impl TailCall {
 ///
 /// While the optimiser can still turn recursion into a loop, `return n * f(n - 1)` counts as one.
 pub fn count_first(function: Value, can_become_loop: bool) {
+    // LLVM would add the total to the result of a `musttail` call too, and then fail to compile it.
+    let may_accumulate = can_become_loop && !function.instructions().any(Value::is_must_tail);
     let is_free = |at| makes_no_code(at) || is_marker(at) || is_pure(at);
     for block in function.blocks().collect::<Vec<_>>() {
         let Some(found) = find(block, LONGEST_EPILOGUE, &is_free) else { continue };
@@ -132,7 +134,7 @@ pub fn count_first(function: Value, can_become_loop: bool) {
         let is_recursive = found.call.callee() == Some(function);
         let markers: Vec<_> = rest_of_block.chain(later_blocks).filter_map(Marker::of).collect();
         if !markers.is_empty()
-            && found.returns_result(can_become_loop && is_recursive)
+            && found.returns_result(may_accumulate && is_recursive)
             && !later_paths::any(function.module(), &markers, &|value| found.on_route(value))
         {
             found.inline_epilogue();

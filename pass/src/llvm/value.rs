@@ -255,6 +255,11 @@ impl Value {
             )
     }
 
+    pub fn is_must_tail(self) -> bool {
+        self.is(Opcode::LLVMCall)
+            && llvm!(LLVMGetTailCallKind(self.0)) == LLVMTailCallKind::LLVMTailCallKindMustTail
+    }
+
     /// Whether this is a call that has the attribute, or whose callee has.
     pub fn call_has(self, attribute: &str) -> bool {
         self.callee().is_some_and(|callee| {
