@@ -1,10 +1,10 @@
 //! `--function`: which functions a command looks at.
 
-use pathprof_options::names::FunctionPattern;
+use pathprof_options::pattern::FunctionPattern;
 
-use crate::model::{Function, Program};
 use crate::output;
-use crate::short_name::short_name;
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::short_name::short_name;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct FunctionFilter {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::drawing::terminal::FAINT;
-use crate::text::{escape, truncate, truncate_start, width};
+use pathprof_profile::text::{escape, truncate, truncate_start, width};
 
 const GAP: &str = "  ";
 

@@ -7,14 +7,14 @@ use std::path::Path;
 
 use pathprof::causal::findings::Findings;
 use pathprof::causal::{self, coz};
-use pathprof::short_name::short_name;
 use pathprof::source::Sources;
-use pathprof::text;
 use pathprof::wrapper::invocation::Invocation;
 use pathprof::wrapper::response_file;
-use pathprof_format::map::SourceFile;
 use pathprof_options::Options;
-use pathprof_options::names::demangle;
+use pathprof_profile::map::SourceFile;
+use pathprof_profile::names::demangle;
+use pathprof_profile::short_name::short_name;
+use pathprof_profile::text;
 use pathprof_sampling::settings::{Event, parse_fuzz};
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -2,7 +2,7 @@
 
 use pathprof_abi::link::RED_ZONE;
 use pathprof_abi::{symbol, table};
-use pathprof_format::map::CounterTable;
+use pathprof_profile::map::CounterTable;
 
 use crate::llvm::{AsmOperand, Builder, Value};
 

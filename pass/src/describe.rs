@@ -1,7 +1,7 @@
 //! Records what a reader needs to know of a function's blocks, before anything changes them.
 
 use pathprof_format::codec::{encode, hash};
-use pathprof_format::map::{self, Call, LocationId, Probe, Terminator};
+use pathprof_profile::map::{self, Call, LocationId, Probe, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::effects::{is_intrinsic, makes_no_code};

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use pathprof_abi::trace::TracedModule;
 use pathprof_abi::{link, symbol};
 use pathprof_format::codec::{encode, hash};
-use pathprof_format::map::{Mode, ModuleMap};
+use pathprof_profile::map::{Mode, ModuleMap};
 
 use crate::llvm::{Module, Storage, Value};
 use crate::lower::{sample, trace};
@@ -76,7 +76,7 @@ pub fn build(module: Module) -> u64 {
 /// `None` if the map is past the reader's limits.
 pub fn map(module: Module) -> Option<ModuleMap> {
     let map = common_field(module, offset_of!(link::Module, map), offset_of!(TracedModule, map));
-    ModuleMap::decode(map.initializer().as_bytes()).ok()
+    pathprof_format::decode_map(map.initializer().as_bytes()).ok()
 }
 
 /// Only in `mode=count`, where nothing else names the build.

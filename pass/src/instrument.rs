@@ -4,9 +4,10 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
 use pathprof_format::codec::{encode, hash};
-use pathprof_format::map::{At, Counters, FunctionMap, Mode, ModuleMap, Skipped};
-use pathprof_options::{Options, names};
+use pathprof_options::Options;
 use pathprof_paths::Plan;
+use pathprof_profile::map::{At, Counters, FunctionMap, Mode, ModuleMap, Skipped};
+use pathprof_profile::names;
 
 use crate::apply::apply;
 use crate::arch::{self, Target};

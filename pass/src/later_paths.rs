@@ -7,8 +7,8 @@
 use std::cell::RefCell;
 
 use pathprof_format::layout::SlabLayout;
-use pathprof_format::map::{FunctionMap, ModuleMap};
 use pathprof_paths::{EndKind, StartKind};
+use pathprof_profile::map::{FunctionMap, ModuleMap};
 
 use crate::choice::{Choice, View};
 use crate::descriptor;

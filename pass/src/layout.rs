@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use pathprof_abi::table;
-use pathprof_format::map::{CounterArray, CounterTable, Counters};
 use pathprof_paths::Site;
+use pathprof_profile::map::{CounterArray, CounterTable, Counters};
 
 /// A site with this few paths always has an array, which keeps the slab linear in the code's size.
 const ALWAYS_AN_ARRAY: u64 = 16;

@@ -3,7 +3,7 @@
 //! They touch only memory that the program cannot see, so they hinder little, and their arguments
 //! are ordinary values that constant folding can simplify.
 
-use pathprof_format::map::CounterTable;
+use pathprof_profile::map::CounterTable;
 
 use crate::llvm::{Builder, Module, Type, Value};
 

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use pathprof_format::codec::{encode, hash};
-use pathprof_format::map::{
+use pathprof_profile::map::{
     Bytes, FileId, Location, LocationId, NameId, Scope, ScopeId, SourceFile,
 };
 use rustc_hash::FxHashMap;

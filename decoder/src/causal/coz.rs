@@ -8,7 +8,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pathprof_delays::PathId;
 
-use crate::text;
+use pathprof_profile::text;
 
 /// The version of the added fields.
 const VERSION: u32 = 1;

@@ -9,9 +9,9 @@ use super::coz::{Experiment, Label, Progress, Run, Totals, WHOLE_RUN};
 pub use super::statistics::Prediction;
 use super::statistics::{Observation, predict};
 use crate::drawing::{Artist, Drawing, Options};
-use crate::short_name::short_name;
 use crate::source::Sources;
-use crate::text::{counted, percent};
+use pathprof_profile::short_name::short_name;
+use pathprof_profile::text::{counted, percent};
 
 /// The speed-up that paths are ranked by.
 const HEADLINE: u32 = 50;
@@ -206,8 +206,11 @@ impl Findings {
         let (time, counts) =
             (Samples::of(totals, |run| run.period as f64), Samples::of(totals, |_| 1.0));
         let busy = (time.total / elapsed).min(1.0);
-        let sampling =
-            crate::sampling::Sampling { period: 1.0, on_paths: counts.total as u64, pathless: 0 };
+        let sampling = pathprof_profile::sampling::Sampling {
+            period: 1.0,
+            on_paths: counts.total as u64,
+            pathless: 0,
+        };
         self.waiting = Some(1.0 - busy);
         self.notes.push(format!(
             "The program has a single thread, so a path's gain is simply its CPU time as a share of \

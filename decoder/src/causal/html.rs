@@ -3,7 +3,7 @@
 use super::findings::{Curve, Findings, Point, Verdict};
 use crate::drawing;
 use crate::html::{Page, bar, escape};
-use crate::text::{counted, percent};
+use pathprof_profile::text::{counted, percent};
 
 const STYLE: &str = include_str!("causal.css");
 

@@ -15,7 +15,7 @@ use anyhow::Result;
 use pathprof_delays::PathId;
 
 use crate::load;
-use crate::model::{Function, Program};
+use pathprof_profile::program::{Function, Program};
 
 pub const DEFAULT_FILE: &str = "profile.coz";
 
@@ -64,7 +64,11 @@ impl Paths {
     pub fn label(&self, path: PathId) -> Option<coz::Label> {
         let function = self.function(path.function_key)?;
         (path.number < function.map().numbering.possible_paths()).then(|| coz::Label {
-            text: format!("{}#{}", crate::text::escape_bytes(function.symbol()), path.number),
+            text: format!(
+                "{}#{}",
+                pathprof_profile::text::escape_bytes(function.symbol()),
+                path.number
+            ),
             key: Some(path.function_key),
         })
     }

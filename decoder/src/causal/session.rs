@@ -18,7 +18,7 @@ use super::plan::Plan;
 use super::watch::{Reading, Watch};
 use super::{Paths, companion};
 use crate::destination::Destination;
-use crate::sampling::settings::variable;
+use crate::sample_settings::variable;
 use crate::select::{self, FunctionFilter};
 use crate::{installation, launch, output};
 

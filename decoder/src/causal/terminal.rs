@@ -7,7 +7,7 @@ use anstyle::Style;
 use super::findings::{Curve, Findings, Point, Prediction};
 use crate::drawing::terminal::{self, ACCENT, FAINT, STRONG, paragraph};
 use crate::table::{Column, Table};
-use crate::text::{counted, percent};
+use pathprof_profile::text::{counted, percent};
 
 const BAR_COLUMNS: usize = 40;
 

@@ -9,7 +9,7 @@ use pathprof_delays::{Board, PointKind};
 
 use super::coz::{Experiment, Label, Progress};
 use crate::launch::Running;
-use crate::text;
+use pathprof_profile::text;
 
 /// An experiment goes on until it has seen this many visits.
 const LEAST_VISITS: u64 = 5;

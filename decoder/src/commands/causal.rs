@@ -12,10 +12,11 @@ use crate::causal::session::{Session, Settings};
 use crate::causal::{self, DEFAULT_FILE, Paths, coz};
 use crate::commands::format::{Format, FormatArg};
 use crate::launch::{self, ProgramArgs};
-use crate::sampling::settings::can_be_sampled;
+use crate::sample_settings::can_be_sampled;
 use crate::select::{FunctionFilter, PathId};
 use crate::source::{SourceArgs, Sources};
-use crate::{destination, json, load, output, text};
+use crate::{destination, json, load, output};
+use pathprof_profile::text;
 
 /// Find which path is worth speeding up, by experiments on the running program
 #[derive(clap::Args)]

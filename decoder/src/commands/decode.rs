@@ -8,9 +8,10 @@ use pathprof_format::legacy::LegacyProfile;
 
 use crate::cli::UsageError;
 use crate::load::{self, Inputs};
-use crate::model::Program;
 use crate::select::{FunctionFilter, PathId};
-use crate::{decode, output, text};
+use crate::{decode, output};
+use pathprof_profile::program::Program;
+use pathprof_profile::text;
 
 /// List each path that ran: its number, count, blocks and source lines
 #[derive(clap::Args)]
@@ -46,7 +47,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return legacy.list(&args);
     }
     let mut program = args.inputs.load()?;
-    let sampling = crate::sampling::Sampling::all(&program);
+    let sampling = pathprof_profile::sampling::Sampling::all(&program);
     args.functions.apply(&mut program);
     match &args.path {
         Some(path) => keep_path(&mut program, path)?,
@@ -72,7 +73,8 @@ fn keep_functions_that_ran(program: &mut Program) {
 fn keep_path(program: &mut Program, path: &PathId) -> Result<()> {
     path.function.apply(program);
     let number = path.number;
-    let possible = |function: &crate::model::Function| function.map().numbering.possible_paths();
+    let possible =
+        |function: &pathprof_profile::program::Function| function.map().numbering.possible_paths();
     match program.functions.iter().max_by_key(|function| possible(function)) {
         None => bail!("there is no function to look for path {number} in"),
         Some(largest) if possible(largest) <= number => bail!(

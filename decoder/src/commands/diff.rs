@@ -9,11 +9,12 @@ use crate::commands::format::{Format, FormatArg};
 use crate::diff::view::{Artists, View};
 use crate::diff::{self, Diff};
 use crate::load::{self, Inputs};
-use crate::model::Program;
 use crate::select::FunctionFilter;
 use crate::source::{SourceArgs, Sources};
-use crate::weight::Weight;
-use crate::{output, progress, text};
+use crate::{output, progress};
+use pathprof_profile::program::Program;
+use pathprof_profile::text;
+use pathprof_profile::weight::Weight;
 
 /// Show the paths that appeared, vanished or changed share between two inputs or two builds
 #[derive(clap::Args)]

@@ -6,7 +6,8 @@ use anstyle::AnsiColor;
 use anyhow::Result;
 
 use crate::doctor::{self, Finding, Verdict};
-use crate::{output, text};
+use crate::output;
+use pathprof_profile::text;
 
 /// Check the toolchain, and print the command that mends each problem
 #[derive(clap::Args)]

@@ -9,13 +9,13 @@ use anyhow::{Result, bail};
 use crate::cli::UsageError;
 use crate::export::{dot, folded, lcov, llvm_sample, pprof};
 use crate::load::{self, Inputs};
-use crate::model::Program;
 use crate::output;
-use crate::sampling::Sampling;
 use crate::select::FunctionFilter;
 use crate::source::{SourceArgs, Sources};
-use crate::text::counted;
-use crate::weight::Weight;
+use pathprof_profile::program::Program;
+use pathprof_profile::sampling::Sampling;
+use pathprof_profile::text::counted;
+use pathprof_profile::weight::Weight;
 
 /// Write a profile in another tool's format
 #[derive(clap::Args)]

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use pathprof_format::profile::Loss;
+use pathprof_profile::counts::Loss;
 
 use crate::cli::UsageError;
 use crate::load::{self, Inputs};
-use crate::{output, text};
+use crate::output;
+use pathprof_profile::text;
 
 /// Sum profiles into one compact file, or take a snapshot of a running program's
 #[derive(clap::Args)]

@@ -11,7 +11,8 @@ use crate::report::{self, Extent, Sort};
 use crate::route::Library;
 use crate::select::{FunctionFilter, PathId};
 use crate::source::{SourceArgs, Sources};
-use crate::{drawing, json, output, text};
+use crate::{drawing, json, output};
+use pathprof_profile::text;
 
 /// Rank the hot paths, and draw each one on its source
 #[derive(clap::Args)]

@@ -8,8 +8,9 @@ use anyhow::{Result, ensure};
 use crate::destination::Destination;
 use crate::launch::{self, ProgramArgs};
 use crate::load::{self, Inputs};
-use crate::sampling::settings::SampleArgs;
-use crate::{output, report, text};
+use crate::sample_settings::SampleArgs;
+use crate::{output, report};
+use pathprof_profile::text;
 
 /// Run a program into a fresh profile, then summarise it on stderr
 #[derive(clap::Args)]

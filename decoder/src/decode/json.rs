@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use pathprof_format::map::{self, LocationId, Mode, ModuleMap};
+use pathprof_profile::map::{self, LocationId, Mode, ModuleMap};
 use serde::Serialize;
 
 use crate::json::{self, Lazy};
-use crate::model::{self, Incomplete, Program, SkippedFunction};
-use crate::sampling::Sampling;
-use crate::text::from_bytes;
-use crate::words;
+use pathprof_profile::program::{self, Incomplete, Program, SkippedFunction};
+use pathprof_profile::sampling::Sampling;
+use pathprof_profile::text::from_bytes;
+use pathprof_profile::words;
 
 #[derive(Serialize)]
 struct Document<'a, Functions> {
@@ -84,7 +84,7 @@ pub fn write(
     json::write(out, &Document { schema: 1, functions, skipped, incomplete, sampling })
 }
 
-fn function(function: &model::Function) -> impl Serialize {
+fn function(function: &program::Function) -> impl Serialize {
     let module = &*function.module;
     let (file, line) = function.declared_at().unzip();
     let paths = move || {

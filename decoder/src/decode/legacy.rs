@@ -6,8 +6,8 @@ use pathprof_format::legacy::LegacyProfile;
 use serde::Serialize;
 
 use crate::json;
-use crate::model::{Incomplete, SkippedFunction};
-use crate::text::{counted, escape_bytes, from_bytes};
+use pathprof_profile::program::{Incomplete, SkippedFunction};
+use pathprof_profile::text::{counted, escape_bytes, from_bytes};
 
 /// What the listing lacks, beginning with why it has no blocks.
 fn incomplete(profile: &LegacyProfile) -> Vec<Incomplete> {

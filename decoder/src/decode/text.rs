@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use pathprof_format::map::{FileId, LocationId};
-use pathprof_format::profile::Tally;
 use pathprof_paths::Path;
+use pathprof_profile::counts::Tally;
+use pathprof_profile::map::{FileId, LocationId};
 
-use crate::model::{Function, Program};
-use crate::text::{counted, escape, escape_bytes};
-use crate::words;
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::text::{counted, escape, escape_bytes};
+use pathprof_profile::words;
 
 const BOLD: Style = Style::new().bold();
 

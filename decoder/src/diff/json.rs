@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use super::view::Artists;
 use super::{Both, Diff, FunctionRow, MatchedBy, Mismatch, Row, Status, change};
-use crate::model::{Function, Incomplete};
-use crate::text::from_bytes;
-use crate::{json, words};
+use crate::json;
+use pathprof_profile::program::{Function, Incomplete};
+use pathprof_profile::text::from_bytes;
+use pathprof_profile::words;
 
 #[derive(Serialize)]
 struct Document<'a> {

@@ -12,11 +12,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::{Function, Program};
 use crate::report::ranking;
-use crate::sampling::Sampling;
 use crate::select::FunctionFilter;
-use crate::weight::Weight;
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::sampling::Sampling;
+use pathprof_profile::weight::Weight;
 
 /// Something known of both profiles: the old one's, then the new one's.
 pub type Both<T> = [T; 2];

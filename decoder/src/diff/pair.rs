@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use super::signature::{self, Signature};
 use super::{Both, Match, MatchedBy, Mismatch};
-use crate::model::{Function, Program};
 use crate::source;
+use pathprof_profile::program::{Function, Program};
 
 /// Every compiled copy of one source function, in each profile.
 pub(super) type Copies<'a> = Both<Vec<&'a Function>>;
@@ -40,7 +40,7 @@ fn file_of(function: &Function) -> PathBuf {
     let module = &*function.module;
     match function.map().scope {
         Some(scope) => source::built_path(&module[module[scope].file]),
-        None => source::built_path(&pathprof_format::map::SourceFile {
+        None => source::built_path(&pathprof_profile::map::SourceFile {
             directory: module.directory.clone(),
             name: module.name.clone(),
             checksum: None,

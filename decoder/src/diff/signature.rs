@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use pathprof_format::map::{ScopeId, Terminator};
-use pathprof_options::names::demangle;
 use pathprof_paths::{EndKind, Input, Path, StartKind};
+use pathprof_profile::map::{ScopeId, Terminator};
+use pathprof_profile::names::demangle;
 
 use super::Both;
 use super::align::{Alignment, Line, Outline};
 use super::pair::Copies;
-use crate::flow;
-use crate::model::Function;
 use crate::route::{Decision, Frame, Library, Place, Router};
+use pathprof_profile::flow;
+use pathprof_profile::program::Function;
 
 /// A place in the source. Equal places of the two builds have equal sites.
 type Site = usize;

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use super::{Both, Diff, FunctionRow, Mismatch, Row, Side, Status, change};
 use crate::drawing::{self, Artist, Drawing};
-use crate::model::Function;
-use crate::short_name::short_name;
 use crate::source::Sources;
-use crate::text::{counted, percent, thousands};
-use crate::weight::Weight;
+use pathprof_profile::program::Function;
+use pathprof_profile::short_name::short_name;
+use pathprof_profile::text::{counted, percent, thousands};
+use pathprof_profile::weight::Weight;
 
 pub const SIDES: Both<&str> = ["old", "new"];
 pub const FIGURES: [&str; 5] = ["points", "old share", "new share", "old runs", "new runs"];

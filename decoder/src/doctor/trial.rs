@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use crate::load::Inputs;
-use crate::text;
+use pathprof_profile::text;
 
 const C: &str = "
 volatile int sink;

@@ -1,10 +1,10 @@
 //! Finds the `case` label that a `switch` took, since the IR knows only its number.
 
-use pathprof_format::map::Terminator;
+use pathprof_profile::map::Terminator;
 
 use super::Artist;
 use crate::route::Decision;
-use crate::text::truncate;
+use pathprof_profile::text::truncate;
 
 impl Artist<'_> {
     /// The label that a `switch` or computed goto went to: the nearest above the target's first

@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 
 use super::{Content, Drawing, Line, Mark, Presence};
 use crate::html::{Escaped, bar};
-use crate::text::percent;
+use pathprof_profile::text::percent;
 
 /// Deeper snippets are drawn at this depth, so that there is room for their source.
 const MOST_BARS: usize = 12;

@@ -13,14 +13,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use pathprof_format::map::FileId;
 use pathprof_paths::Path;
+use pathprof_profile::map::FileId;
 
 pub use self::story::DEFINITIONS;
-use crate::flow::Flow;
-use crate::model::Function;
 use crate::route::{Decision, Library, Origin, Route, Router};
 use crate::source::{ShownLine, Source, Sources};
+use pathprof_profile::flow::Flow;
+use pathprof_profile::program::Function;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

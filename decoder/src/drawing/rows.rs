@@ -5,7 +5,7 @@ use pathprof_paths::{Path, StartKind};
 use super::snippet::{self, LineUse, Outline, Snippet, Unplaced};
 use super::{Artist, Content, Line, Mark, Presence, Row, Step};
 use crate::source::{Excerpt, ShownLine, State};
-use crate::text::{counted, escape};
+use pathprof_profile::text::{counted, escape};
 
 /// Generated code can have lines of any length.
 const MOST_COLUMNS: usize = 240;

@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{Content, Drawing, Line, Mark, Presence};
 use crate::source::Excerpt;
-use crate::text::{self, escape, fit, truncate, width};
+use pathprof_profile::text::{self, escape, fit, truncate, width};
 
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();

@@ -4,7 +4,7 @@
 //! element or a real call, under no `!` and inside no macro. A bare name could be a macro that
 //! hides a `!`, and rustc reorders the sides of its branches before LLVM sees them.
 
-use pathprof_format::map::Terminator;
+use pathprof_profile::map::Terminator;
 
 use super::Artist;
 use crate::route::Decision;

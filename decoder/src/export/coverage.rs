@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use pathprof_format::map::{Bytes, FileId, LocationId, ScopeId, Terminator};
+use pathprof_profile::map::{Bytes, FileId, LocationId, ScopeId, Terminator};
 
-use crate::flow::Flow;
-use crate::model::{Function, Program};
 use crate::source::Sources;
+use pathprof_profile::flow::Flow;
+use pathprof_profile::program::{Function, Program};
 
 #[derive(Default)]
 pub struct FileCoverage {

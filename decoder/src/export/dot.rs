@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use pathprof_format::map::{Block, Terminator};
 use pathprof_paths::EndKind;
+use pathprof_profile::map::{Block, Terminator};
 
 use super::stacks::readable_name;
-use crate::flow::{self, Flow};
-use crate::model::{Function, Program};
 use crate::route::{Library, Places};
-use crate::text::{counted, escape, from_bytes, thousands, truncate};
+use pathprof_profile::flow::{self, Flow};
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::text::{counted, escape, from_bytes, thousands, truncate};
 
 /// Past this many blocks, those that never ran are left out, since layout time grows steeply.
 const SMALL_FUNCTION: usize = 100;

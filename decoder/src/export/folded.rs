@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::stacks::{Frame, FrameId, NO_PATH, Stacks};
-use crate::model::Program;
-use crate::sampling::Sampling;
 use crate::source::Sources;
-use crate::weight::Weight;
+use pathprof_profile::program::Program;
+use pathprof_profile::sampling::Sampling;
+use pathprof_profile::weight::Weight;
 
 pub fn write(
     out: &mut dyn Write,

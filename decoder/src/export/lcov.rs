@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::coverage::{self, FileCoverage};
-use crate::model::Program;
 use crate::source::Sources;
-use crate::text::{escape, escape_bytes};
+use pathprof_profile::program::Program;
+use pathprof_profile::text::{escape, escape_bytes};
 
 pub fn write(out: &mut dyn Write, program: &Program, sources: &Sources) -> io::Result<()> {
     for (path, file) in coverage::by_file(program, sources) {

@@ -11,11 +11,11 @@ use flate2::write::GzEncoder;
 use prost::Message;
 
 use super::stacks::{Frame, FrameId, NO_PATH, PathStack, Stacks};
-use crate::model::Program;
-use crate::sampling::Sampling;
 use crate::source::Sources;
-use crate::text::escape;
-use crate::weight::Weight;
+use pathprof_profile::program::Program;
+use pathprof_profile::sampling::Sampling;
+use pathprof_profile::text::escape;
+use pathprof_profile::weight::Weight;
 
 /// The columns of a sample's values. One for each sampled event follows these.
 const COUNT: usize = 0;

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use pathprof_format::map::{LocationId, ModuleMap};
-use pathprof_format::profile::Tally;
-use pathprof_options::names::demangle;
+use pathprof_profile::counts::Tally;
+use pathprof_profile::map::{LocationId, ModuleMap};
+use pathprof_profile::names::demangle;
 
-use crate::model::{Function, Program};
-use crate::short_name::short_name;
 use crate::source::Sources;
-use crate::text::{escape, escape_bytes, escape_path};
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::short_name::short_name;
+use pathprof_profile::text::{escape, escape_bytes, escape_path};
 
 /// The frame for samples that fell on no path.
 pub const NO_PATH: &str = "(no path)";

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::text;
+use pathprof_profile::text;
 
 const STYLE: &str = include_str!("page.css");
 const THEME_SCRIPT: &str = include_str!("theme.js");

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use pathprof_format::map::ModuleMap;
-use pathprof_format::profile::{BuildId, Profile};
+use pathprof_profile::counts::{BuildId, Profile};
+use pathprof_profile::map::ModuleMap;
 
 /// The builds that have been replaced in every executable or library that they ran in.
 pub fn older_builds(profile: &Profile) -> BTreeSet<BuildId> {

@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
-use pathprof_format::profile::Profile;
 use pathprof_format::{Error, Reader};
+use pathprof_profile::counts::Profile;
 
 pub use self::latest::older_builds;
 pub use self::program::program;
-use crate::model::{Incomplete, Program};
-use crate::{output, progress, text};
+use crate::{output, progress};
+use pathprof_profile::program::{Incomplete, Program};
+use pathprof_profile::text;
 
 pub const DEFAULT_FILE: &str = "llvmprof.out";
 const UNREADABLE_FILE: &str = "unreadable-file";

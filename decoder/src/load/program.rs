@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pathprof_format::profile::{Build, Loss, Profile};
-use pathprof_options::names::demangle;
+use pathprof_profile::counts::{Build, Loss, Profile};
+use pathprof_profile::names::demangle;
 
 use super::latest::older_builds;
-use crate::model::{Function, Incomplete, Program, SkippedFunction};
-use crate::text;
+use pathprof_profile::program::{Function, Incomplete, Program, SkippedFunction};
+use pathprof_profile::text;
 
 /// The functions of the latest builds in a profile, or of all of them.
 pub fn program(profile: Profile, all_builds: bool) -> Program {

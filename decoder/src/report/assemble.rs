@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use pathprof_format::map::At;
+use pathprof_profile::map::At;
 use rayon::prelude::*;
 
 use super::ranking::{RankedFunction, RankedPath, Ranking};
@@ -13,9 +13,10 @@ use super::view::{
 };
 use super::{Extent, Options, graph, notes};
 use crate::drawing::DEFINITIONS;
-use crate::model::Program;
+use crate::progress;
 use crate::source::Sources;
-use crate::{progress, text, words};
+use pathprof_profile::program::Program;
+use pathprof_profile::{text, words};
 
 /// How many findings of each kind are shown for a function, and for the program.
 const MOST_FINDINGS: usize = 5;

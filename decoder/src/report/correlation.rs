@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use pathprof_paths::Path;
 
-use crate::flow::{self, Flow};
+use pathprof_profile::flow::{self, Flow};
 
 /// Only this many of a function's least predictable branches are paired, since pairing is quadratic.
 const MOST_BRANCHES: usize = 96;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::study::Study;
 use super::view::{Graph, GraphBlock, GraphEdge};
-use crate::text::{counted, escape, percent, truncate};
+use pathprof_profile::text::{counted, escape, percent, truncate};
 
 /// A larger function keeps only the blocks that ran, and their successors.
 const MOST_BLOCKS: usize = 120;

@@ -18,10 +18,10 @@ use std::io::Write;
 pub use assemble::assemble;
 pub use view::Sort;
 
-use crate::model::Program;
-use crate::sampling::Sampling;
 use crate::select::{FunctionFilter, PathId};
 use crate::source::Sources;
+use pathprof_profile::program::Program;
+use pathprof_profile::sampling::Sampling;
 
 #[derive(Clone, Debug)]
 pub struct Options {

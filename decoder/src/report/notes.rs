@@ -1,9 +1,9 @@
 //! What a reader needs to know before trusting a report, each said once with its remedy.
 
 use super::view::Report;
-use crate::model::Program;
 use crate::source::State;
-use crate::text::counted;
+use pathprof_profile::program::Program;
+use pathprof_profile::text::counted;
 
 pub fn of(program: &Program, report: &Report) -> Vec<String> {
     let mut notes = Vec::new();

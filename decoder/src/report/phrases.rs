@@ -4,7 +4,7 @@ use super::study::DEEPEST_EDGE_RANK;
 use super::view::{
     Alternative, FunctionView, LeftOut, Misranked, PathView, Phantom, Report, Samples, Sort,
 };
-use crate::text::{counted, percent, thousands};
+use pathprof_profile::text::{counted, percent, thousands};
 
 pub const ROUTE_KEY: &str = "In a route, 12→15 is a branch at line 12 going to line 15, f(…) is inlined code, ↻ is the head of a loop, and b7 is a block that no line sets apart.";
 pub const MISRANKED_TITLE: &str = "Hot paths that edge counts would rank wrongly";

@@ -7,8 +7,8 @@ use pathprof_paths::Path;
 
 use super::Options;
 use super::view::{LeftOut, Samples, Sort, Totals};
-use crate::model::{Function, Program};
-use crate::sampling::Sampling;
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::sampling::Sampling;
 
 pub struct RankedPath {
     /// An index into the program's functions.

@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use pathprof_format::map::Terminator;
 use pathprof_paths::Path;
+use pathprof_profile::map::Terminator;
 
 use super::correlation::{self, Pair};
 use super::independence::EdgeModel;
 use super::ranking::instructions;
 use super::view::{Alternative, Choice, Correlation, FunctionName, Misranked, Phantom, Position};
 use crate::drawing::{self, Artist, Step};
-use crate::flow;
-use crate::model::Function;
 use crate::route::{Decision, Place};
-use crate::short_name::short_name;
 use crate::source::Sources;
-use crate::text::{percent, truncate};
+use pathprof_profile::flow;
+use pathprof_profile::program::Function;
+use pathprof_profile::short_name::short_name;
+use pathprof_profile::text::{percent, truncate};
 
 /// How far down the edge profile's own ranking to look for a path.
 pub const DEEPEST_EDGE_RANK: usize = 100;

@@ -8,7 +8,7 @@ use super::phrases::{self, compact};
 use super::view::{PathView, Report, Sort};
 use crate::drawing::terminal::{self, FAINT, STRONG, WARNING, paragraph};
 use crate::table::{Column, Table};
-use crate::text::{escape, percent, thousands, truncate, truncate_start, width};
+use pathprof_profile::text::{escape, percent, thousands, truncate, truncate_start, width};
 
 const PLAIN: Style = Style::new();
 

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::drawing::Drawing;
-use crate::model::{Incomplete, SkippedFunction};
 use crate::source::State;
+use pathprof_profile::program::{Incomplete, SkippedFunction};
 
 pub const SCHEMA: u32 = 1;
 

@@ -7,14 +7,14 @@ mod place;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
-use pathprof_format::map::{Block, Call, Terminator};
 use pathprof_paths::{EndKind, Path, StartKind};
+use pathprof_profile::map::{Block, Call, Terminator};
 
-use crate::demangle::demangle;
-use crate::flow;
-use crate::model::Function;
-use crate::short_name::short_name;
 use outcome::Outcome;
+use pathprof_profile::flow;
+use pathprof_profile::names::demangle;
+use pathprof_profile::program::Function;
+use pathprof_profile::short_name::short_name;
 pub use place::{Frame, Library, Origin, Place, Places};
 
 #[derive(Clone, Debug)]

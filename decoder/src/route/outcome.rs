@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use pathprof_format::map::{LocationId, Terminator};
+use pathprof_profile::map::{LocationId, Terminator};
 
 use super::{Frame, Place, Router};
 

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use pathprof_format::map::{Bytes, FileId, LocationId, ModuleMap, ScopeId, SourceFile};
+use pathprof_profile::map::{Bytes, FileId, LocationId, ModuleMap, ScopeId, SourceFile};
 
-use crate::short_name::short_name;
-use crate::{demangle, source, text};
+use crate::source;
+use pathprof_profile::short_name::short_name;
+use pathprof_profile::{names, text};
 
 /// What to do with code that was inlined from the C++ or Rust standard library.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +34,7 @@ pub struct Origin {
 impl Origin {
     /// Demangled and shortened, when first asked for: most origins are never shown.
     pub fn name(&self) -> &str {
-        self.name.get_or_init(|| short_name(&demangle::demangle(&self.symbol)))
+        self.name.get_or_init(|| short_name(&names::demangle(&self.symbol)))
     }
 
     /// The file as the compiler named it.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::text;
+use pathprof_profile::text;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const TAB_STOP: usize = 4;

@@ -9,13 +9,13 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use pathprof_format::map::SourceFile;
+use pathprof_profile::map::SourceFile;
 use serde::Serialize;
 use sha2::Digest;
 
-use crate::text;
 use lines::Lines;
 pub use lines::{Excerpt, ShownLine};
+use pathprof_profile::text;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct SourceArgs {

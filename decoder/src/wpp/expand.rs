@@ -9,7 +9,7 @@ use pathprof_sequitur::Cursor;
 
 use super::Recording;
 use crate::route::{Library, Router};
-use crate::{text, words};
+use pathprof_profile::{text, words};
 
 #[derive(Clone, Copy)]
 pub enum Start {

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 
 use anyhow::{Context, Result, anyhow};
-use pathprof_format::map::FunctionMap;
 use pathprof_format::trace::Trace;
 use pathprof_format::{Error, Reader};
 use pathprof_paths::Path;
+use pathprof_profile::map::FunctionMap;
 use pathprof_sequitur::Selection;
 use serde::Serialize;
 
-use crate::model::{Function, Program};
-use crate::short_name::short_name;
-use crate::{load, progress, text, words};
+use crate::{load, progress};
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::short_name::short_name;
+use pathprof_profile::{text, words};
 
 pub const DEFAULT_FILE: &str = "pathprof.wpp";
 

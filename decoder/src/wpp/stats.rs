@@ -7,8 +7,8 @@ use pathprof_format::trace::Ending;
 use serde::Serialize;
 
 use super::Recording;
-use crate::model::Incomplete;
-use crate::text::{counted, thousands};
+use pathprof_profile::program::Incomplete;
+use pathprof_profile::text::{counted, thousands};
 
 const MOST_THREADS_LISTED: usize = 20;
 

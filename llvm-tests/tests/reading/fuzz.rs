@@ -1,9 +1,9 @@
 //! Damages the stored samples at random. The reader must refuse each result, or else every command
 //! must cope with it. `PATHPROF_FUZZ_ROUNDS=N` runs N times as long, and `PATHPROF_FUZZ_SEED` varies it.
 
-use pathprof_format::map::ModuleMap;
-use pathprof_format::profile::{Profile, Tally};
 use pathprof_format::{Reader, codec};
+use pathprof_profile::counts::{Profile, Tally};
+use pathprof_profile::map::ModuleMap;
 
 use llvm_tests::{Run, Sandbox};
 
@@ -129,7 +129,7 @@ fn valid_maps_that_no_compiler_made_with_extreme_counts() {
         for _ in 0..150 {
             let mut damaged = map.clone();
             fuzzer.damage(&mut damaged);
-            map = ModuleMap::decode(&damaged).map_or(map, |valid| codec::encode(&valid));
+            map = pathprof_format::decode_map(&damaged).map_or(map, |valid| codec::encode(&valid));
         }
         let (id, mut build) = Reader::default().build(&map).unwrap();
         for (index, function) in (0..).zip(&build.map.clone().functions) {

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use pathprof_format::layout::SlabLayout;
 use pathprof_format::limits::PATHS_PER_WORD;
-use pathprof_format::map::{CounterArray, ModuleMap};
+use pathprof_profile::map::{CounterArray, ModuleMap};
 
 use crate::descriptor;
 use crate::effects::can_be_waited_for;

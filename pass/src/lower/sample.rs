@@ -3,8 +3,8 @@
 
 use pathprof_abi::sample::ENTRY;
 use pathprof_abi::symbol;
-use pathprof_format::map::ModuleMap;
 use pathprof_options::Link;
+use pathprof_profile::map::ModuleMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::arch;

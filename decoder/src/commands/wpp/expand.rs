@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 
 use super::Files;
 use crate::cli::UsageError;
+use crate::output;
 use crate::wpp::expand::{self, Start};
-use crate::{output, text};
+use pathprof_profile::text;
 
 /// List a trace's events, thread by thread, from any position
 #[derive(clap::Args)]

@@ -8,7 +8,8 @@ use crate::cli::UsageError;
 use crate::commands::format::{Format, FormatArg};
 use crate::source::{SourceArgs, Sources};
 use crate::wpp::hot::{self, HotSubpaths, MinCost, Search};
-use crate::{json, output, progress, text};
+use crate::{json, output, progress};
+use pathprof_profile::text;
 
 const DEFAULT_MIN_LENGTH: usize = 8;
 const LONGEST: i64 = 1000;

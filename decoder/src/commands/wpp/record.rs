@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use pathprof_format::profile::Profile;
+use pathprof_profile::counts::Profile;
 
 use crate::launch::{self, ProgramArgs};
 use crate::progress::{self, ProgressBar};
-use crate::text::{counted, escape_path};
 use crate::wpp::DEFAULT_FILE;
 use crate::wpp::record::{Recorder, Summary};
 use crate::{load, output};
+use pathprof_profile::text::{counted, escape_path};
 
 /// Run a program that was built with --pp-mode=trace, and compress its events as they come
 #[derive(clap::Args)]

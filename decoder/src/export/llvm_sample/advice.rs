@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pathprof_format::map::ModuleMap;
+use pathprof_profile::map::ModuleMap;
 
 use super::collect::has_probes;
 use super::text::is_writable;
-use crate::model::{Function, Program};
-use crate::text::escape_bytes;
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::text::escape_bytes;
 
 pub const FLAGS: &str =
     "-gline-tables-only -fdebug-info-for-profiling -funique-internal-linkage-names";

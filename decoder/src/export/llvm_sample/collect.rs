@@ -6,12 +6,12 @@
 
 use std::collections::HashMap;
 
-use pathprof_format::map::{Location, LocationId, ModuleMap, Terminator};
+use pathprof_profile::map::{Location, LocationId, ModuleMap, Terminator};
 
 use super::discriminator::Discriminator;
 use super::profile::{FrameId, SampleProfile, Site, add};
-use crate::flow::Flow;
-use crate::model::{Function, Program};
+use pathprof_profile::flow::Flow;
+use pathprof_profile::program::{Function, Program};
 
 type Place = (FrameId, Site);
 

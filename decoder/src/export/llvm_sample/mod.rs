@@ -12,8 +12,8 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 
-use crate::model::Program;
 use crate::output;
+use pathprof_profile::program::Program;
 
 /// Fails if there is nothing to export, and warns of each flag that the build lacked.
 pub fn check(program: &Program) -> Result<()> {

@@ -4,7 +4,7 @@ use super::{figures, note, path_link};
 use crate::html::escape;
 use crate::report::phrases;
 use crate::report::view::{Correlation, Misranked};
-use crate::text::thousands;
+use pathprof_profile::text::thousands;
 
 pub fn render(misranked: &[Misranked], correlations: &[Correlation]) -> String {
     let mut html = "<h2>What only paths know</h2>".to_owned();

@@ -6,7 +6,7 @@ use super::{findings, note, overview, path_link};
 use crate::drawing;
 use crate::html::escape;
 use crate::report::view::{FunctionView, Graph, PathView, Report};
-use crate::text::{counted, percent};
+use pathprof_profile::text::{counted, percent};
 
 const KEYS: &str = "<p class='note keys'><kbd>j</kbd> <kbd>k</kbd> step · <kbd>n</kbd> <kbd>p</kbd> path · \
     <kbd>]</kbd> <kbd>[</kbd> function · <kbd>o</kbd> overview · the address links to this path</p>";

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use super::view::{FunctionName, FunctionView, Report};
 use crate::html::{Page, escape};
 use crate::progress;
-use crate::text::percent;
+use pathprof_profile::text::percent;
 
 const STYLE: &str = include_str!("report.css");
 const MODULES: [&str; 3] =
@@ -57,7 +57,7 @@ fn list_entry(function: &FunctionView) -> String {
     format!(
         "<a href='#{}' title='{}&#10;{}' style='--fill:{:.1}%'><span>{}</span><small>{}</small></a>\n",
         function.key,
-        escape(&crate::text::truncate(&function.name, 400)),
+        escape(&pathprof_profile::text::truncate(&function.name, 400)),
         escape(&function.place().unwrap_or_default()),
         100.0 * function.share,
         escape(&function.short_name),

@@ -4,7 +4,7 @@ use super::{figures, findings, note, path_link};
 use crate::html::escape;
 use crate::report::phrases;
 use crate::report::view::{FunctionView, PathView, Report, Sort};
-use crate::text::{percent, thousands};
+use pathprof_profile::text::{percent, thousands};
 
 /// A path with less of its function than this would be too thin to see or click.
 const THINNEST_SLICE: f64 = 0.004;

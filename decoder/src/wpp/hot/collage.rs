@@ -3,15 +3,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pathprof_format::map::LocationId;
+use pathprof_profile::map::LocationId;
 
 use super::Step;
 use super::nesting::{Activation, Turn};
 use crate::drawing::{self, Artist, Content, Drawing, Mark, Presence, Row};
 use crate::route::Place;
-use crate::short_name::short_name;
 use crate::source::Sources;
 use crate::wpp::Recording;
+use pathprof_profile::short_name::short_name;
 
 /// A subpath has many paths, so each gets less room than in a report.
 const ROWS_PER_PATH: usize = 14;

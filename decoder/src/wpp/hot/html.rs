@@ -3,7 +3,7 @@
 use super::HotSubpaths;
 use crate::drawing;
 use crate::html::{Page, bar, escape};
-use crate::text::{percent, thousands};
+use pathprof_profile::text::{percent, thousands};
 
 const STYLE: &str = "td code, h2 code { overflow-wrap: anywhere; } h2 code { font-size: 15px; }\n";
 

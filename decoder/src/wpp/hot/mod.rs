@@ -14,10 +14,10 @@ use serde::Serialize;
 
 use super::{PathJson, Recording};
 use crate::drawing::Drawing;
-use crate::model::Incomplete;
 use crate::report::ranking::instructions;
 use crate::source::Sources;
 use collage::Studio;
+use pathprof_profile::program::Incomplete;
 
 /// Entries are not part of a subpath's length, and a deep recursion can have any number in a row.
 const MOST_EVENTS_NESTED: usize = 1 << 20;

@@ -3,8 +3,8 @@
 //! A path's event comes after those of the calls inside it. So the events give the nesting, and the
 //! path's call sites say where in it each call was made. The stretch may begin or end mid-call.
 
-use pathprof_format::map::{At, Call, LocationId};
 use pathprof_paths::{EndKind, StartKind};
+use pathprof_profile::map::{At, Call, LocationId};
 
 use crate::wpp::Recording;
 

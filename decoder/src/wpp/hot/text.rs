@@ -6,7 +6,7 @@ use anstyle::Style;
 
 use super::{HotSubpaths, Subpath};
 use crate::drawing::terminal::{self, FAINT, STRONG, paragraph};
-use crate::text::{counted, percent, thousands};
+use pathprof_profile::text::{counted, percent, thousands};
 
 pub fn write(out: &mut dyn Write, hot: &HotSubpaths, columns: usize) -> io::Result<()> {
     paragraph(out, Style::new(), &hot.introduction(), columns)?;

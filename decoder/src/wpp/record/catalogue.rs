@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use pathprof_abi::trace::{self as wire, Channel};
 use pathprof_format::Reader;
-use pathprof_format::map::ModuleMap;
 use pathprof_format::trace::Event;
+use pathprof_profile::map::ModuleMap;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]

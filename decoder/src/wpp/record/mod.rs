@@ -18,8 +18,8 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 use pathprof_channel::Receiver;
-use pathprof_format::profile::Loss;
 use pathprof_format::trace::{Ending, Writer};
+use pathprof_profile::counts::Loss;
 use pathprof_sequitur::Builder;
 
 use crate::launch::{self, Running};

@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use pathprof_channel::Receiver;
-use pathprof_format::profile::Loss;
+use pathprof_profile::counts::Loss;
 use rustix::io::Errno;
 use rustix::process::{WaitOptions, wait};
 
 use super::collector::{Collected, Collector};
 use crate::launch::{self, Running};
+use crate::output;
 use crate::progress::ProgressBar;
-use crate::{output, text};
+use pathprof_profile::text;
 
 /// How long an untraced process, such as a shell, is given to start a traced one.
 const GRACE: Duration = Duration::from_secs(2);

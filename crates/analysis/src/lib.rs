@@ -1,0 +1,2 @@
+//! What a profile means: sources, routes, rankings and comparisons.
+#![forbid(unsafe_code)]

@@ -1,0 +1,126 @@
+//! Reads profile files, which running programs may be writing to at the time.
+
+mod foreign;
+mod live;
+mod records;
+mod samples;
+mod slab;
+mod source;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fs::File;
+use std::io::Read;
+use std::mem::offset_of;
+use std::path::Path;
+use std::sync::Arc;
+
+use pathprof_abi::file::{HEADER_BYTES, MAGIC, Preamble, VERSION};
+
+use self::records::Fields;
+use self::source::Source;
+use crate::trace::{self, Trace};
+use crate::{Error, codec, limits, sealed};
+use pathprof_profile::counts::{Build, BuildId, Profile};
+use pathprof_profile::map::ModuleMap;
+
+/// Reads any number of files, and decodes the maps of each build only once.
+#[derive(Default)]
+pub struct Reader {
+    maps: HashMap<BuildId, Arc<ModuleMap>>,
+}
+
+impl Reader {
+    /// Reads a profile, or the counts of a trace.
+    pub fn read(&mut self, path: &Path) -> Result<Profile, Error> {
+        self.read_source(&*open(path)?)
+    }
+
+    pub fn read_trace(&mut self, path: &Path) -> Result<Trace, Error> {
+        let source = open(path)?;
+        self.trace_in(&*source)?
+            .ok_or_else(|| read_header(&*source).err().unwrap_or(Error::NoTrace))
+    }
+
+    pub fn read_bytes(&mut self, bytes: &[u8]) -> Result<Profile, Error> {
+        self.read_source(&bytes)
+    }
+
+    /// The build that has these encoded maps, with nothing counted yet.
+    pub fn build(&mut self, encoded_maps: &[u8]) -> Result<(BuildId, Build), Error> {
+        let id = codec::hash(encoded_maps);
+        let map = match self.maps.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Arc::new(crate::decode_map(encoded_maps)?)),
+        };
+        Ok((id, Build { map: Arc::clone(map), tallies: Default::default() }))
+    }
+
+    fn trace_in(&mut self, source: &dyn Source) -> Result<Option<Trace>, Error> {
+        let size = source.size()?;
+        if source.read_vec(0, size.min(trace::MAGIC.len() as u64))? != trace::MAGIC {
+            return Ok(None);
+        }
+        Trace::decode(&source.read_vec(0, size)?, self).map(Some)
+    }
+
+    fn read_source(&mut self, source: &dyn Source) -> Result<Profile, Error> {
+        if let Some(trace) = self.trace_in(source)? {
+            return Ok(trace.profile());
+        }
+        let header = read_header(source)?;
+        let sealed_bytes = header.u64(offset_of!(Preamble, sealed_bytes));
+        if sealed_bytes != !header.u64(offset_of!(Preamble, sealed_bytes_inverted)) {
+            return Err(Error::damaged("its header gives two sizes for its sealed part"));
+        }
+        Error::check_limit("the size of its sealed part", sealed_bytes, limits::HELD_BYTES)?;
+        let sealed = source.read_vec(HEADER_BYTES, sealed_bytes)?;
+        if crc32fast::hash(&sealed) != header.u32(offset_of!(Preamble, sealed_checksum)) {
+            return Err(Error::damaged("its checksum does not match"));
+        }
+        let mut profile =
+            if sealed.is_empty() { Profile::default() } else { sealed::decode(&sealed, self)? };
+        drop(sealed);
+        live::add_records(source, &header, HEADER_BYTES + sealed_bytes, self, &mut profile)?;
+        Ok(profile)
+    }
+}
+
+fn open(path: &Path) -> Result<Box<dyn Source>, Error> {
+    let mut file = File::open(path)?;
+    if file.metadata()?.is_file() {
+        return Ok(Box::new(file));
+    }
+    // A pipe cannot seek, so it is held whole, but only once it is known to be a profile.
+    let mut bytes = Vec::new();
+    file.by_ref().take(HEADER_BYTES).read_to_end(&mut bytes)?;
+    if bytes.starts_with(&MAGIC) || bytes.starts_with(&trace::MAGIC) {
+        file.take(limits::HELD_BYTES).read_to_end(&mut bytes)?;
+        Error::check_limit("the size of the stream", bytes.len() as u64, limits::HELD_BYTES)?;
+    }
+    Ok(Box::new(bytes))
+}
+
+fn read_header(source: &dyn Source) -> Result<Fields, Error> {
+    let start = source.read_vec(0, source.size()?.min(HEADER_BYTES))?;
+    if start.is_empty() {
+        return Err(Error::Empty);
+    }
+    if !start.starts_with(&MAGIC) && !MAGIC.starts_with(&start) {
+        return Err(foreign::identify(&start));
+    }
+    let actual = start.len() as u64;
+    let header = Fields(start);
+    // The version comes first, since a later one may have a shorter header.
+    if actual >= offset_of!(Preamble, sealed_checksum) as u64 {
+        match header.u32(offset_of!(Preamble, version)) {
+            VERSION => {}
+            0 => return Err(Error::damaged("its format version is 0")),
+            newer => return Err(Error::Newer(newer)),
+        }
+    }
+    if actual < HEADER_BYTES {
+        return Err(Error::Cut { actual, needed: HEADER_BYTES });
+    }
+    Ok(header)
+}

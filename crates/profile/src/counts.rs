@@ -1,0 +1,61 @@
+//! What a profile holds, whichever kind of file it came from.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use crate::map::{Bytes, ModuleMap};
+
+/// The hash of a module's encoded maps.
+pub type BuildId = u64;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Profile {
+    pub builds: BTreeMap<BuildId, Build>,
+    /// For each executable or library, when each build of a module last started in it, in
+    /// nanoseconds since 1970.
+    pub images: BTreeMap<Bytes, BTreeMap<BuildId, u64>>,
+    pub losses: BTreeSet<Loss>,
+    /// Empty except in `mode=sample`.
+    pub sampling: BTreeMap<SampledEvent, SampleTotals>,
+}
+
+/// An event's name and its period: nanoseconds for `time`, and otherwise events.
+pub type SampledEvent = (String, u64);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SampleTotals {
+    /// Every sample, the pathless ones included.
+    pub taken: u64,
+    /// The samples that belong to no path.
+    pub pathless: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Build {
+    pub map: Arc<ModuleMap>,
+    /// By index into the map's functions, then path number. No tally is empty.
+    pub tallies: BTreeMap<(u32, u64), Tally>,
+}
+
+/// What was seen of one path.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub count: u64,
+    /// By event name. Empty except in `mode=sample`.
+    pub samples: BTreeMap<String, u64>,
+}
+
+/// A reason that counts are known to be missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loss {
+    NoSpace,
+    SharedCounters,
+    /// A sum passed 2^64 - 1 and stayed there.
+    Saturated,
+    /// A trace's recorder had no room for another thread or module.
+    TraceOverflowed,
+    /// The recorder was interrupted while traced processes were running.
+    TraceStopped,
+    /// The program wrote over events on their way to the recorder.
+    TraceOverwritten,
+}

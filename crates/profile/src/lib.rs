@@ -1,0 +1,17 @@
+//! The model of a profile: path maps, counts, and the program that they describe. It does no I/O.
+#![forbid(unsafe_code)]
+
+pub mod counts;
+mod extract;
+pub mod flow;
+pub mod map;
+pub mod names;
+pub mod program;
+pub mod sampling;
+pub mod short_name;
+mod sum;
+pub mod text;
+pub mod weight;
+pub mod words;
+
+pub use sum::{NoSuchPath, NotEarlier};

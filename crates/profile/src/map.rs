@@ -1,0 +1,238 @@
+//! Path maps: all that is needed to turn a module's counters back into blocks and source lines.
+//!
+//! These types are the stored form. Changing one changes the file format.
+
+use pathprof_paths::Numbering;
+use serde::{Deserialize, Serialize};
+
+/// A file name or symbol, which need not be UTF-8.
+pub type Bytes = Vec<u8>;
+
+macro_rules! index_into {
+    ($name:ident, $field:ident, $item:ty) => {
+        #[doc = concat!("An index into [`ModuleMap::", stringify!($field), "`].")]
+        #[derive(
+            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+        )]
+        pub struct $name(pub u32);
+
+        impl std::ops::Index<$name> for ModuleMap {
+            type Output = $item;
+
+            fn index(&self, id: $name) -> &$item {
+                &self.$field[id.0 as usize]
+            }
+        }
+    };
+}
+
+index_into!(NameId, names, [u8]);
+index_into!(FileId, files, SourceFile);
+index_into!(ScopeId, scopes, Scope);
+index_into!(LocationId, locations, Location);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum At {
+    Optimized,
+    Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Mode {
+    Count,
+    Trace,
+    Sample,
+}
+
+/// One build of one compiled unit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModuleMap {
+    /// The source file as the compiler was given it.
+    pub name: Bytes,
+    /// Where the compiler ran, which tells `a/util.c` from `b/util.c` when both are `util.c`.
+    pub directory: Bytes,
+    pub at: At,
+    pub mode: Mode,
+    /// Whether it was built with `-fdebug-info-for-profiling`.
+    pub debug_info_for_profiling: bool,
+    /// Symbols and block names.
+    pub names: Vec<Bytes>,
+    pub files: Vec<SourceFile>,
+    pub scopes: Vec<Scope>,
+    pub locations: Vec<Location>,
+    pub functions: Vec<FunctionMap>,
+    pub skipped: Vec<Skipped>,
+    /// The size of one thread's counters, in 64-bit words.
+    pub slab_words: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// What a relative `name` is relative to.
+    pub directory: Bytes,
+    pub name: Bytes,
+    /// The compiler's digest of the file in lower-case hex: MD5, SHA-1 or SHA-256, by its length.
+    pub checksum: Option<String>,
+}
+
+/// A source function, and the file that some of its code came from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Scope {
+    /// The linkage name if the debug info has one, or else the plain name.
+    pub symbol: NameId,
+    pub file: FileId,
+    /// The line at which the function is declared.
+    pub function_line: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub scope: ScopeId,
+    /// From 1. It is 0 only in a call site or probe that the compiler gave no line.
+    pub line: u32,
+    /// In bytes from 1, or 0 if unknown.
+    pub column: u32,
+    /// As the IR holds it: base, duplication factor and copy, still encoded.
+    pub discriminator: u32,
+    /// The call that this code was inlined into. It always has a lower index.
+    pub inlined_at: Option<LocationId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FunctionMap {
+    /// Equal in two modules exactly when their path numbers mean the same, as for copies of one
+    /// inline function, whose counts are then summed.
+    pub key: u64,
+    pub symbol: NameId,
+    /// Whether it has internal linkage.
+    pub is_local: bool,
+    /// Whether the optimiser may have changed it before the pass saw it.
+    pub optimized: bool,
+    /// `None` without debug info.
+    pub scope: Option<ScopeId>,
+    /// The function as the pass received it. Block 0 is the entry.
+    pub blocks: Vec<Block>,
+    pub numbering: Numbering,
+    pub counters: Counters,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Block {
+    /// Empty if the compiler discarded names.
+    pub name: NameId,
+    /// Leaves out what makes no code: phis, stack slots, lifetime markers and the like.
+    pub instructions: u32,
+    /// In the order of the instructions, without neighbouring repeats or line 0.
+    pub locations: Vec<LocationId>,
+    /// In order, without intrinsics or inline assembly.
+    pub calls: Vec<Call>,
+    /// The conditions that are computed with `select` and so decide no path.
+    pub selects: Vec<LocationId>,
+    /// Empty without `-fpseudo-probe-for-profiling`.
+    pub probes: Vec<Probe>,
+    /// Whether it is in a loop that the vectoriser made.
+    pub vectorized: bool,
+    /// Whether it is in a loop that the optimiser unrolled, or in such a loop's remainder.
+    pub unrolled: bool,
+    pub terminator: Terminator,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    /// `None` for an indirect call.
+    pub callee: Option<NameId>,
+    pub location: Option<LocationId>,
+    /// A tail call or no-return call: the path is counted before the call is made.
+    pub after_path_end: bool,
+}
+
+/// A call to `llvm.pseudoprobe`, which stands for one block of a function before it was optimised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Probe {
+    /// Gives the function and the calls that it was inlined into. Its line may be 0.
+    pub location: LocationId,
+    pub index: u32,
+    /// LLVM's hash of that function's graph.
+    pub checksum: u64,
+}
+
+/// How a block ends. Targets are block indices, and a decision is located by its condition.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Terminator {
+    /// `ret`, `resume` or `unreachable`.
+    Exit,
+    Jump(u32),
+    Branch {
+        condition: Option<LocationId>,
+        if_true: u32,
+        if_false: u32,
+    },
+    /// Case values are sign-extended, and keep only their low 64 bits.
+    Switch {
+        condition: Option<LocationId>,
+        default: u32,
+        cases: Vec<(i64, u32)>,
+    },
+    Invoke {
+        normal: u32,
+        unwind: u32,
+    },
+    /// A computed goto or `asm goto`.
+    Indirect {
+        location: Option<LocationId>,
+        targets: Vec<u32>,
+    },
+}
+
+impl Terminator {
+    /// Every target, in order. One block can appear more than once.
+    pub fn targets(&self) -> Vec<u32> {
+        match self {
+            Self::Exit => Vec::new(),
+            Self::Jump(target) => vec![*target],
+            Self::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],
+            Self::Switch { default, cases, .. } => {
+                std::iter::once(*default).chain(cases.iter().map(|case| case.1)).collect()
+            }
+            Self::Invoke { normal, unwind } => vec![*normal, *unwind],
+            Self::Indirect { targets, .. } => targets.clone(),
+        }
+    }
+}
+
+/// Where in a slab a function's paths are counted. A path's count is the sum of its places.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counters {
+    pub arrays: Vec<CounterArray>,
+    /// For the paths that no array covers.
+    pub table: Option<CounterTable>,
+}
+
+/// Path `first_path + i` is counted in word `first_word + i`, for each `i` below `paths`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CounterArray {
+    pub first_path: u64,
+    pub paths: u64,
+    pub first_word: u64,
+}
+
+/// Laid out as `pathprof_abi::table` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CounterTable {
+    pub first_word: u64,
+    pub bits: u8,
+}
+
+/// A function that could not be instrumented.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub symbol: NameId,
+    pub reason: String,
+}
+
+impl ModuleMap {
+    /// A location, then each call that it was inlined into, outwards.
+    pub fn inline_stack(&self, innermost: LocationId) -> impl Iterator<Item = &Location> {
+        std::iter::successors(Some(&self[innermost]), |at| at.inlined_at.map(|id| &self[id]))
+    }
+}

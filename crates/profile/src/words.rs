@@ -1,0 +1,39 @@
+//! The words that every output uses for the kinds of path and build.
+
+use crate::map::{At, Mode};
+use pathprof_paths::{EndKind, StartKind};
+
+pub fn start(kind: StartKind) -> &'static str {
+    match kind {
+        StartKind::Entry => "entry",
+        StartKind::Loop => "loop",
+        StartKind::Cut => "cut",
+        StartKind::Resume => "resume",
+    }
+}
+
+pub fn end(kind: EndKind) -> &'static str {
+    match kind {
+        EndKind::Return => "return",
+        EndKind::BackEdge => "back-edge",
+        EndKind::Cut => "cut",
+        EndKind::NoReturn => "no-return",
+        EndKind::Unwind => "unwind",
+        EndKind::Suspend => "suspend",
+    }
+}
+
+pub fn at(at: At) -> &'static str {
+    match at {
+        At::Optimized => "optimized",
+        At::Source => "source",
+    }
+}
+
+pub fn mode(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Count => "count",
+        Mode::Trace => "trace",
+        Mode::Sample => "sample",
+    }
+}

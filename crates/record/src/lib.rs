@@ -1,0 +1,2 @@
+//! Records traces and causal experiments.
+#![forbid(unsafe_code)]

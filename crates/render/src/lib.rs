@@ -1,0 +1,2 @@
+//! Text, HTML, JSON and exports of what the analyses find.
+#![forbid(unsafe_code)]

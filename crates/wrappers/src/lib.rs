@@ -1,0 +1,2 @@
+//! Runs clang, Cargo and profiled programs.
+#![forbid(unsafe_code)]
