@@ -19,7 +19,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-/// Recorded from the program in docs/trace-format.md.
+/// Recorded from the program in docs/reference/trace-format.md.
 const SAMPLE: &[u8] = include_bytes!("samples/version-1.wpp");
 
 fn decode(bytes: &[u8]) -> Result<Trace, Error> {

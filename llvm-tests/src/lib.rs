@@ -1,4 +1,4 @@
-//! What tests need to compile, run and decode programs. docs/testing.md is the guide.
+//! What tests need to compile, run and decode programs. docs/internals/testing.md is the guide.
 //!
 //! ```text
 //! let sandbox = Sandbox::new();

@@ -1,10 +1,10 @@
-//! Runs each recipe of docs/build-systems.md, as it is written, on a small project.
+//! Runs each recipe of docs/guides/build-systems.md, as it is written, on a small project.
 
 use libtest_mimic::{Arguments, Trial};
 use llvm_tests::{Run, Sandbox, artefacts};
 
 fn main() {
-    let manual = artefacts::repository().join("docs/build-systems.md");
+    let manual = artefacts::repository().join("docs/guides/build-systems.md");
     let manual = fs_err::read_to_string(manual).unwrap();
     let mut trials = Vec::new();
     for section in manual.split("\n## ").skip(1) {

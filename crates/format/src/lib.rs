@@ -1,4 +1,4 @@
-//! Path maps and profile files. `docs/file-format.md` gives the bytes.
+//! Path maps and profile files. `docs/reference/file-format.md` gives the bytes.
 #![forbid(unsafe_code)]
 
 pub mod codec;

@@ -1,4 +1,4 @@
-//! `decode --format json`. These types are the schema that `docs/json.md` describes.
+//! `decode --format json`. These types are the schema that `docs/reference/json.md` describes.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

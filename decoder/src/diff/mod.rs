@@ -1,4 +1,4 @@
-//! Compares two profiles path by path. `docs/diff.md` says how paths are matched.
+//! Compares two profiles path by path. `docs/guides/diff.md` says how paths are matched.
 
 mod align;
 pub mod html;

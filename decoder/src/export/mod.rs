@@ -1,4 +1,4 @@
-//! Writes a profile in other tools' formats. `docs/export.md` says what each one holds.
+//! Writes a profile in other tools' formats. `docs/guides/export.md` says what each one holds.
 
 mod coverage;
 pub mod dot;

@@ -1,4 +1,4 @@
-//! Everything that a report says. The serialised fields are the JSON of `docs/report-json.md`.
+//! Everything that a report says. The serialised fields are the JSON of `docs/reference/report-json.md`.
 
 use serde::Serialize;
 

@@ -1,4 +1,4 @@
-//! Runs each file under `ir/` and `programs/` as a test. docs/testing.md lists the directives.
+//! Runs each file under `ir/` and `programs/` as a test. docs/internals/testing.md lists the directives.
 
 mod expectation;
 mod script;

@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: every figure in docs/performance.md, as Markdown tables on stdout.
+//! `cargo xtask bench`: every figure in docs/reference/performance.md, as Markdown tables on stdout.
 //!
 //! A section is one file with a `run(&Bench)` and one line in [`SECTIONS`].
 

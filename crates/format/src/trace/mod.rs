@@ -1,4 +1,4 @@
-//! Trace files: every thread's events in order, as grammars. `docs/trace-format.md` gives the bytes.
+//! Trace files: every thread's events in order, as grammars. `docs/reference/trace-format.md` gives the bytes.
 
 mod read;
 mod write;

@@ -1,4 +1,4 @@
-//! A small module, and a writer of live files that follows `docs/file-format.md` and not `abi/`.
+//! A small module, and a writer of live files that follows `docs/reference/file-format.md` and not `abi/`.
 
 use std::collections::BTreeMap;
 

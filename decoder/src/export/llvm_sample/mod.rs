@@ -1,6 +1,6 @@
 //! LLVM's sample profile in text form, which `clang -fprofile-sample-use` reads.
 //!
-//! docs/pgo.md says what clang does with each part.
+//! docs/guides/pgo.md says what clang does with each part.
 
 mod advice;
 mod collect;
