@@ -36,10 +36,7 @@ fn write_bundle() -> Result<()> {
         (&name, std::fs::read(&path)?).hash(&mut digest);
         write!(entries, "({name:?}, include_bytes!({path:?})),")?;
     }
-    let code = format!(
-        "static BUNDLE: &[(&str, &[u8])] = &[{entries}];\nconst BUNDLE_ID: &str = \"{:016x}\";\n",
-        digest.finish()
-    );
+    let code = format!("Bundle {{ id: \"{:016x}\", files: &[{entries}] }}", digest.finish());
     Ok(std::fs::write(out.join("bundle.rs"), code)?)
 }
 

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgAction, Parser};
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
+use pathprof_system::UsageError;
+use pathprof_system::installation::{self, Bundle};
 
 use crate::commands::{Command, cargo, cc, cxx};
-use crate::output;
 use crate::wrapper::cargo::rustc::{self, Role};
+use crate::{logging, output};
 
 /// An exact path profiler for C, C++ and Rust
 #[derive(Parser)]
@@ -24,12 +23,8 @@ pub struct Cli {
     command: Command,
 }
 
-/// A mistake on the command line that clap cannot see. It ends the command with status 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct UsageError(pub String);
-
 pub fn main() -> ExitCode {
+    installation::register(include!(concat!(env!("OUT_DIR"), "/bundle.rs")));
     match run() {
         Ok(status) => status,
         Err(_) if output::pipe_was_closed() => ExitCode::SUCCESS,
@@ -48,7 +43,7 @@ fn run() -> anyhow::Result<ExitCode> {
     let program = PathBuf::from(words.next().unwrap_or_default());
     let mut arguments: Vec<OsString> = words.collect();
     if let Some(role) = Role::of(&program) {
-        start_logging(0);
+        logging::start(0);
         return rustc::run(role, &arguments);
     }
     let linked_as =
@@ -65,26 +60,6 @@ fn run() -> anyhow::Result<ExitCode> {
             (cli.verbose, cli.command)
         }
     };
-    start_logging(verbose);
+    logging::start(verbose);
     command.run()
-}
-
-fn start_logging(verbose: u8) {
-    let level = match verbose {
-        0 => LevelFilter::WARN,
-        1 => LevelFilter::INFO,
-        2 => LevelFilter::DEBUG,
-        _ => LevelFilter::TRACE,
-    };
-    let mut filter = Targets::new().with_default(level);
-    if let Some(setting) = std::env::var("PATHPROF_LOG").ok().filter(|text| !text.is_empty()) {
-        match setting.parse() {
-            Ok(targets) => filter = targets,
-            Err(error) => output::warn(format_args!("ignoring PATHPROF_LOG: {error}")),
-        }
-    }
-    let log = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_timer(tracing_subscriber::fmt::time::uptime());
-    tracing_subscriber::registry().with(log).with(filter).init();
 }

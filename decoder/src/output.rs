@@ -1,17 +1,14 @@
 //! Where results and messages go: stdout, a file that is replaced whole, and stderr.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result};
-
-use crate::draft::Draft;
-
-const BUFFER_BYTES: usize = 1 << 16;
+use anyhow::Result;
+use pathprof_system::atomic_file::{buffered, replace};
 
 static PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
 
@@ -21,14 +18,9 @@ pub fn pipe_was_closed() -> bool {
 }
 
 /// Sends what `write` produces, byte for byte, to `file` or else to stdout.
-///
-/// A file is replaced by rename once `write` has succeeded, so a failure leaves the old one whole
-/// and a running program that has it mapped is not harmed.
 pub fn write<T>(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     match file.filter(|path| *path != Path::new("-")) {
-        Some(path) => {
-            replace(path, write).with_context(|| format!("cannot write {}", path.display()))
-        }
+        Some(path) => replace(path, write),
         None => buffered(Stdout(io::stdout().lock()), write),
     }
 }
@@ -78,30 +70,6 @@ fn tell(label: &str, colour: AnsiColor, message: impl Display) {
     }
     // With stderr gone there is nobody left to tell.
     let _ = writeln!(anstream::stderr().lock(), "pathprof: {style}{label}:{style:#} {text}");
-}
-
-fn buffered<T>(out: impl Write, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
-    let value = write(&mut out)?;
-    out.flush()?;
-    Ok(value)
-}
-
-fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    let old = std::fs::metadata(path).ok();
-    // Renaming onto /dev/null or a FIFO would destroy it.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return buffered(std::fs::OpenOptions::new().write(true).open(path)?, write);
-    }
-    // Through a symbolic link, replace the file that it names.
-    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut draft = Draft::beside(&path)?;
-    if let Some(old) = old {
-        draft.file.set_permissions(old.permissions())?;
-    }
-    let value = buffered(&mut draft.file, write)?;
-    draft.rename(&path)?;
-    Ok(value)
 }
 
 /// Notes a closed pipe where it happens, since serialisers hide the error's kind.

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pathprof_sampling::settings::{self, EVENT_VARIABLE, Event, FUZZ_VARIABLE, PERIOD_VARIABLE};
+use pathprof_system::UsageError;
 
-use crate::cli::UsageError;
 use crate::output;
 use pathprof_profile::program::Program;
 

@@ -12,15 +12,16 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 use pathprof_delays::{BOARD_VARIABLE, Board, PathId};
 use pathprof_sampling::settings::{EVENT_VARIABLE, PERIOD_VARIABLE};
+use pathprof_system::destination::Destination;
+use pathprof_system::{installation, launch};
 
 use super::coz::{self, Experiment, Progress, Totals, WHOLE_RUN};
 use super::plan::Plan;
 use super::watch::{Reading, Watch};
 use super::{Paths, companion};
-use crate::destination::Destination;
+use crate::output;
 use crate::sample_settings::variable;
 use crate::select::{self, FunctionFilter};
-use crate::{installation, launch, output};
 
 /// How long to wait for samples when no path can be chosen yet.
 const PATIENCE: Duration = Duration::from_millis(20);

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use pathprof_delays::{Board, PointKind};
+use pathprof_system::launch::Running;
 
 use super::coz::{Experiment, Label, Progress};
-use crate::launch::Running;
 use pathprof_profile::text;
 
 /// An experiment goes on until it has seen this many visits.

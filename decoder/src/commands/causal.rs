@@ -6,16 +6,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use pathprof_sampling::settings::Event;
+use pathprof_system::destination;
+use pathprof_system::launch;
 
 use crate::causal::findings::Findings;
 use crate::causal::session::{Session, Settings};
 use crate::causal::{self, DEFAULT_FILE, Paths, coz};
 use crate::commands::format::{Format, FormatArg};
-use crate::launch::{self, ProgramArgs};
+use crate::commands::program::ProgramArgs;
 use crate::sample_settings::can_be_sampled;
 use crate::select::{FunctionFilter, PathId};
 use crate::source::{SourceArgs, Sources};
-use crate::{destination, json, load, output};
+use crate::{json, load, output};
 use pathprof_profile::text;
 
 /// Find which path is worth speeding up, by experiments on the running program

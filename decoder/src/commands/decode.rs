@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use pathprof_format::legacy::LegacyProfile;
+use pathprof_system::UsageError;
 
-use crate::cli::UsageError;
 use crate::load::{self, Inputs};
 use crate::select::{FunctionFilter, PathId};
 use crate::{decode, output};

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use pathprof_system::UsageError;
 
-use crate::cli::UsageError;
 use crate::export::{dot, folded, lcov, llvm_sample, pprof};
 use crate::load::{self, Inputs};
 use crate::output;

@@ -5,11 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use pathprof_system::installation;
 use pathprof_toolchain::{HEADER, Llvm, RUNTIME};
 
+use crate::output;
 use crate::wrapper::tools::Tools;
 use crate::wrapper::{clang, joined};
-use crate::{installation, output};
 
 /// Print the flags, or one file's path, for other build systems
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use pathprof_profile::counts::Loss;
+use pathprof_system::UsageError;
 
-use crate::cli::UsageError;
 use crate::load::{self, Inputs};
 use crate::output;
 use pathprof_profile::text;

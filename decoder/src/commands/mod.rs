@@ -33,6 +33,7 @@ pub mod flags;
 mod format;
 pub mod manual;
 pub mod merge;
+mod program;
 pub mod report;
 pub mod run;
 pub mod wpp;

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use pathprof_system::destination::Destination;
+use pathprof_system::launch;
 
-use crate::destination::Destination;
-use crate::launch::{self, ProgramArgs};
+use crate::commands::program::ProgramArgs;
 use crate::load::{self, Inputs};
 use crate::sample_settings::SampleArgs;
 use crate::{output, report};

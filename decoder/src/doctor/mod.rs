@@ -3,9 +3,9 @@
 mod trial;
 
 use anyhow::Result;
+use pathprof_system::installation;
 use pathprof_toolchain::{Llvm, RUNTIME, find_on_path, platform};
 
-use crate::installation;
 use crate::wrapper::cargo::toolchain::Rustc;
 use crate::wrapper::tools::Tools;
 

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, bail};
 use pathprof_format::{Error, Reader};
 use pathprof_profile::counts::Profile;
+use pathprof_system::destination::DEFAULT_FILE;
 
 pub use self::latest::older_builds;
 pub use self::program::program;
@@ -18,7 +19,6 @@ use crate::{output, progress};
 use pathprof_profile::program::{Incomplete, Program};
 use pathprof_profile::text;
 
-pub const DEFAULT_FILE: &str = "llvmprof.out";
 const UNREADABLE_FILE: &str = "unreadable-file";
 
 #[derive(clap::Args, Clone, Debug)]
@@ -127,7 +127,7 @@ pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
 
 fn read(reader: &mut Reader, path: &Path) -> Result<Profile> {
     let profile = read_any_kind(reader, path).with_context(|| text::escape_path(path))?;
-    tracing::debug!(?path, builds = profile.builds.len(), "read a profile");
+    tracing::trace!(?path, builds = profile.builds.len(), "read a profile");
     Ok(profile)
 }
 

@@ -7,13 +7,13 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
 use pathprof_options::{At, DEFER_VARIABLE, VARIABLE};
+use pathprof_system::{installation, launch};
 use pathprof_toolchain::{HEADER, platform};
 
 use super::invocation::{Invocation, Lto, Product, Stage};
 use super::settings::Settings;
 use super::tools::{Tools, for_linker};
 use super::{after, cache, joined, response_file};
-use crate::{installation, launch};
 
 pub const LINE_TABLES: &str = "-gline-tables-only";
 
@@ -62,7 +62,7 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
     }
     let wants_key = caller.filter(|_| invocation.stage == Stage::Preprocess);
     if wants_key.is_none() && rewritten.is_none() {
-        tracing::info!("running {clang:?}");
+        tracing::debug!("running {clang:?}");
         return Err(clang.exec()).with_context(|| format!("cannot run {}", tools.clang.display()));
     }
     let status = launch::spawn(&mut clang)?.wait()?;

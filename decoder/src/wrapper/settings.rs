@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use pathprof_options::{Options, VARIABLE};
+use pathprof_system::UsageError;
 
 use super::after;
-use crate::cli::UsageError;
 
 const FLAG: &str = "--pp-";
 

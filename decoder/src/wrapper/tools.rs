@@ -5,10 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use pathprof_system::installation;
 use pathprof_toolchain::{Llvm, RUNTIME, platform};
 
 use super::joined;
-use crate::installation;
 
 pub struct Tools {
     pub llvm: Llvm,

@@ -3,9 +3,9 @@
 use std::io::IsTerminal;
 
 use anyhow::{Result, bail};
+use pathprof_system::UsageError;
 
 use super::Files;
-use crate::cli::UsageError;
 use crate::output;
 use crate::wpp::expand::{self, Start};
 use pathprof_profile::text;

@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use clap::value_parser;
+use pathprof_system::UsageError;
 
 use super::Files;
-use crate::cli::UsageError;
 use crate::commands::format::{Format, FormatArg};
 use crate::source::{SourceArgs, Sources};
 use crate::wpp::hot::{self, HotSubpaths, MinCost, Search};

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use pathprof_profile::counts::Profile;
+use pathprof_system::launch;
 
-use crate::launch::{self, ProgramArgs};
+use crate::commands::program::ProgramArgs;
 use crate::progress::{self, ProgressBar};
 use crate::wpp::DEFAULT_FILE;
 use crate::wpp::record::{Recorder, Summary};

@@ -21,8 +21,8 @@ use pathprof_channel::Receiver;
 use pathprof_format::trace::{Ending, Writer};
 use pathprof_profile::counts::Loss;
 use pathprof_sequitur::Builder;
+use pathprof_system::launch::{self, Running};
 
-use crate::launch::{self, Running};
 use crate::progress::ProgressBar;
 use collector::{Batch, Collected, Collector};
 use supervisor::Supervisor;
@@ -92,7 +92,7 @@ fn compress<W: Write>(
     let mut writer = Writer::new(out);
     let mut builder = Builder::new(memory_limit, |(grammar, threads)| {
         let (rules, symbols) = (grammar.rule_count(), grammar.symbol_count());
-        tracing::info!(events = grammar.length(), rules, symbols, "closed a grammar");
+        tracing::debug!(events = grammar.length(), rules, symbols, "closed a grammar");
         if let Ok(Err(error)) = writer.as_mut().map(|it| it.add_grammar(&grammar, &threads)) {
             writer = Err(error);
         }

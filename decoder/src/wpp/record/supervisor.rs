@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use pathprof_channel::Receiver;
 use pathprof_profile::counts::Loss;
+use pathprof_system::launch::{self, Running};
 use rustix::io::Errno;
 use rustix::process::{WaitOptions, wait};
 
 use super::collector::{Collected, Collector};
-use crate::launch::{self, Running};
 use crate::output;
 use crate::progress::ProgressBar;
 use pathprof_profile::text;

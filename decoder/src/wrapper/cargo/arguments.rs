@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use pathprof_system::UsageError;
 
-use crate::cli::UsageError;
 use crate::wrapper::settings::Settings;
 use crate::wrapper::{after, joined};
 

@@ -16,14 +16,15 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use pathprof_system::destination::Destination;
+use pathprof_system::launch;
 use pathprof_toolchain::platform;
 use serde::Deserialize;
 
 use self::arguments::Arguments;
 use self::config::Config;
 use self::plan::Plan;
-use crate::destination::Destination;
-use crate::{launch, output};
+use crate::output;
 
 #[derive(Deserialize)]
 struct Metadata {

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
+use pathprof_system::launch;
 
 use super::plan::{DEPENDENCY_KEY, MEMBER_KEY, PLAN, Plan};
-use crate::launch;
 
 /// Which program a link to pathprof stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]

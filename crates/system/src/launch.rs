@@ -1,6 +1,6 @@
 //! Runs the user's program so that it keeps its streams, its signals and its exit status.
 
-use std::ffi::{OsString, c_int};
+use std::ffi::c_int;
 use std::io::ErrorKind;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -37,22 +37,6 @@ static IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     idle
 });
 
-/// The `-- PROGRAM ARGS` that ends a command line.
-#[derive(clap::Args)]
-pub struct ProgramArgs {
-    /// The program to run, and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
-    pub program: Vec<OsString>,
-}
-
-impl ProgramArgs {
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program[0]);
-        command.args(&self.program[1..]);
-        command
-    }
-}
-
 /// A program that has been started. Only one may run at a time.
 pub struct Running {
     child: Child,
@@ -63,7 +47,7 @@ pub struct Running {
 pub fn spawn(command: &mut Command) -> Result<Running> {
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(RELAYED.iter())?;
     IDLE.store(false, Ordering::SeqCst);
-    tracing::info!("running {command:?}");
+    tracing::debug!("running {command:?}");
     let child = command.spawn().map_err(|error| {
         IDLE.store(true, Ordering::SeqCst);
         let program = Path::new(command.get_program());

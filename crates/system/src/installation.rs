@@ -7,13 +7,26 @@ use std::env;
 use std::fs::DirBuilder;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 use pathprof_toolchain::RUNTIME;
 
-use crate::output;
+use crate::atomic_file;
 
-include!(concat!(env!("OUT_DIR"), "/bundle.rs"));
+/// The files that are inside the executable.
+pub struct Bundle {
+    /// A digest of the files, which names the folder that they are unpacked into.
+    pub id: &'static str,
+    pub files: &'static [(&'static str, &'static [u8])],
+}
+
+static BUNDLE: OnceLock<Bundle> = OnceLock::new();
+
+/// The executable calls this as it starts.
+pub fn register(bundle: Bundle) {
+    BUNDLE.get_or_init(|| bundle);
+}
 
 /// The absolute path of one of the files that [`pathprof_toolchain`] names.
 pub fn file(name: impl AsRef<Path>) -> Result<PathBuf> {
@@ -22,13 +35,13 @@ pub fn file(name: impl AsRef<Path>) -> Result<PathBuf> {
     Ok(path)
 }
 
-pub fn library_folder() -> Result<PathBuf> {
+fn library_folder() -> Result<PathBuf> {
     if let Some(folder) = variable("PATHPROF_LIB_DIR") {
         ensure!(folder.is_dir(), "PATHPROF_LIB_DIR is {}, which is no folder", folder.display());
         return Ok(std::path::absolute(folder)?);
     }
-    if !BUNDLE.is_empty() {
-        return unpacked();
+    if let Some(bundle) = BUNDLE.get().filter(|bundle| !bundle.files.is_empty()) {
+        return unpacked(bundle);
     }
     let executable = env::current_exe().context("cannot find the pathprof executable")?;
     let beside = executable.parent().unwrap_or(Path::new("/"));
@@ -44,16 +57,16 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 /// Unpacks into the user's cache, or where there is no home to write to, a temporary folder.
-fn unpacked() -> Result<PathBuf> {
+fn unpacked(bundle: &Bundle) -> Result<PathBuf> {
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     if let Some(cache) = cache.filter(|cache| cache.is_absolute()) {
-        match unpack_into(&cache.join("pathprof")) {
+        match unpack_into(bundle, &cache.join("pathprof")) {
             Ok(folder) => return Ok(folder),
-            Err(error) => tracing::info!("{error:#}"),
+            Err(error) => tracing::debug!("{error:#}"),
         }
     }
     private_temporary_folder()
-        .and_then(|folder| unpack_into(&folder))
+        .and_then(|folder| unpack_into(bundle, &folder))
         .context("cannot unpack the plugin; set XDG_CACHE_HOME to a folder that you can write to")
 }
 
@@ -69,13 +82,13 @@ fn private_temporary_folder() -> Result<PathBuf> {
 }
 
 /// Each file appears whole or not at all, so the jobs of a parallel build may all do this at once.
-fn unpack_into(cache: &Path) -> Result<PathBuf> {
-    let folder = cache.join(BUNDLE_ID);
-    for (name, bytes) in BUNDLE {
+fn unpack_into(bundle: &Bundle, cache: &Path) -> Result<PathBuf> {
+    let folder = cache.join(bundle.id);
+    for (name, bytes) in bundle.files {
         let path = folder.join(name);
         if !path.metadata().is_ok_and(|file| file.len() == bytes.len() as u64) {
             fs_err::create_dir_all(path.parent().unwrap_or(&folder))?;
-            output::write(Some(&path), |out| Ok(out.write_all(bytes)?))?;
+            atomic_file::replace(&path, |out| Ok(out.write_all(bytes)?))?;
         }
     }
     Ok(folder)

@@ -6,9 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::load::DEFAULT_FILE;
-
-const VARIABLE: &str = "LLVMPROF_OUTPUT";
+pub const DEFAULT_FILE: &str = "llvmprof.out";
+pub const VARIABLE: &str = "LLVMPROF_OUTPUT";
 
 pub struct Destination {
     /// As the user gave it. `%p` and `%h` may stand in it.

@@ -1,0 +1,13 @@
+//! What the commands need of the operating system: starting a program, telling it where to write
+//! its profile, replacing a file, and finding the libraries that were installed with pathprof.
+#![forbid(unsafe_code)]
+
+pub mod atomic_file;
+pub mod destination;
+pub mod installation;
+pub mod launch;
+
+/// A mistake on the command line that clap cannot see. It ends the command with status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);
