@@ -59,13 +59,8 @@ impl SampleArgs {
 
     pub fn warn_if_ignored(&self, program: &Program) {
         let asked = self.event.is_some() || self.period.is_some() || self.fuzz.is_some();
-        if asked && !can_be_sampled(program) {
+        if asked && !program.can_be_sampled() {
             output::warn("no samples were taken, because nothing was built with --pp-mode=sample");
         }
     }
-}
-
-pub fn can_be_sampled(program: &Program) -> bool {
-    let sample = pathprof_profile::map::Mode::Sample;
-    program.functions.iter().any(|function| function.module.mode == sample)
 }

@@ -5,11 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
+use pathprof::causal;
 use pathprof::causal::findings::Findings;
-use pathprof::causal::{self, coz};
 use pathprof::source::Sources;
 use pathprof::wrapper::invocation::Invocation;
 use pathprof::wrapper::response_file;
+use pathprof_format::coz;
 use pathprof_options::Options;
 use pathprof_profile::map::SourceFile;
 use pathprof_profile::names::demangle;
@@ -149,7 +150,7 @@ proptest! {
         let lines = lines.concat();
         let bytes = [start.as_bytes(), lines.as_bytes(), &tail.unwrap_or_default()].concat();
         if let Ok(runs) = coz::parse(&bytes) {
-            let findings = Findings::new(&runs, &causal::Paths::default(), 10);
+            let findings = Findings::new(&runs, &Default::default(), 10);
             causal::terminal::write(&mut std::io::sink(), &findings, 80).unwrap();
             causal::html::render(&findings, "");
         }

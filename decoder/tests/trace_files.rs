@@ -12,8 +12,9 @@ use pathprof::source::{SourceArgs, Sources};
 use pathprof::wpp::expand::{self, Start};
 use pathprof::wpp::hot::{self, HotSubpaths, MinCost, Search};
 use pathprof::wpp::{Recording, stats::Stats};
-use pathprof_format::trace::{Ending, Trace, Writer};
-use pathprof_format::{Error, Reader, codec};
+use pathprof_format::trace::Writer;
+use pathprof_format::{Error, Reader};
+use pathprof_profile::trace::{Ending, Trace};
 use pathprof_sequitur::{Grammar, Run, Symbol};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -23,7 +24,7 @@ use proptest::sample::Index;
 const SAMPLE: &[u8] = include_bytes!("samples/version-1.wpp");
 
 fn decode(bytes: &[u8]) -> Result<Trace, Error> {
-    Trace::decode(bytes, &mut Reader::default())
+    pathprof_format::trace::decode(bytes, &mut Reader::default())
 }
 
 /// Each section's kind and where its payload is, less the checksum. Written from the docs.
@@ -111,7 +112,7 @@ fn errors_give_the_cause() {
     assert!(error(&[&SAMPLE[..8], &[2, 0, 0, 0]].concat()).contains("format version 2"));
     assert!(error(&[SAMPLE, SAMPLE].concat()).contains("goes on after its checksum"));
     let claims_too_much = with_section_changed(0, |payload| {
-        *payload = codec::encode(&(vec![0_usize], vec![0xff_u8; 20]));
+        *payload = [&[1, 0, 20][..], &[0xff; 20]].concat();
     });
     assert!(error(&claims_too_much).contains("do not decode"));
     assert!(decode(&with_section_changed(1, |_| {})).is_ok());

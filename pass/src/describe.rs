@@ -1,6 +1,5 @@
 //! Records what a reader needs to know of a function's blocks, before anything changes them.
 
-use pathprof_format::codec::{encode, hash};
 use pathprof_profile::map::{self, Call, LocationId, Probe, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -51,7 +50,7 @@ pub fn digest(blocks: &[map::Block], tables: &Tables) -> u64 {
             block.locations.iter().map(|&at| tables.location_digest(at)).collect();
         (block.instructions, block.calls.len(), locations, block.terminator.targets())
     };
-    hash(&encode(&blocks.iter().map(shape).collect::<Vec<_>>()))
+    pathprof_format::digest(&blocks.iter().map(shape).collect::<Vec<_>>())
 }
 
 fn locations(code: &[Value], tables: &mut Tables) -> Vec<LocationId> {

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use pathprof_abi::trace::TracedModule;
 use pathprof_abi::{link, symbol};
-use pathprof_format::codec::{encode, hash};
+use pathprof_format::{encode_map, hash};
 use pathprof_profile::map::{Mode, ModuleMap};
 
 use crate::llvm::{Module, Storage, Value};
@@ -18,11 +18,11 @@ pub fn pending(module: Module) -> Option<Value> {
 }
 
 pub fn embed(module: Module, map: &ModuleMap) {
-    let bytes = encode(map);
+    let bytes = encode_map(map);
     match map.mode {
-        Mode::Trace => return trace::embed(module, &bytes),
-        Mode::Sample => sample::embed(module, hash(&bytes), map),
-        Mode::Count => {}
+        Mode::TRACE => return trace::embed(module, &bytes),
+        Mode::SAMPLE => sample::embed(module, hash(&bytes), map),
+        _ => {}
     }
     let section = Storage::Section(symbol!(modules_section));
     module.define(PENDING, contents(module, &bytes, map.slab_words), section);
@@ -81,9 +81,9 @@ pub fn map(module: Module) -> Option<ModuleMap> {
 
 /// Only in `mode=count`, where nothing else names the build.
 pub fn replace_map(module: Module, map: &ModuleMap) {
-    assert_eq!(map.mode, Mode::Count);
+    assert_eq!(map.mode, Mode::COUNT);
     let old = [spare_slab(module), field(module, offset_of!(link::Module, map))];
     let descriptor = pending(module).expect("the module has markers");
-    descriptor.set_initializer(contents(module, &encode(map), map.slab_words));
+    descriptor.set_initializer(contents(module, &encode_map(map), map.slab_words));
     old.into_iter().for_each(Value::erase_global_if_unused);
 }

@@ -3,10 +3,10 @@
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
-use pathprof_format::codec::{encode, hash};
+use pathprof_format::{function_key, hash};
 use pathprof_options::Options;
 use pathprof_paths::Plan;
-use pathprof_profile::map::{At, Counters, FunctionMap, Mode, ModuleMap, Skipped};
+use pathprof_profile::map::{Counters, FunctionMap, ModuleMap, Skipped};
 use pathprof_profile::names;
 
 use crate::apply::apply;
@@ -125,10 +125,9 @@ impl Instrumenter<'_> {
         }
         drop(analyses);
         // The time in a path's last blocks would go to the next path.
-        let may_count_early = may_grow && mode != Mode::Sample;
+        let may_count_early = may_grow && !mode.samples();
         let plan = Plan::new(graph.cfg, if may_count_early { EARLY_COUNT_LIMIT } else { 0 });
-        let layout =
-            (mode != Mode::Trace).then(|| lay_out(&plan.sites, blocks.len(), &mut self.slab));
+        let layout = mode.counts().then(|| lay_out(&plan.sites, blocks.len(), &mut self.slab));
 
         let index = function.module().word(index);
         apply(&plan, &graph.blocks, optimized, &mut |builder, site, number_plus| {
@@ -140,13 +139,13 @@ impl Instrumenter<'_> {
                 },
                 Home::Table(table) => Marker::Hash { table, key: number_plus(1) },
             });
-            let event = (mode != Mode::Count)
+            let event = (mode.samples() || mode.traces())
                 .then(|| Marker::Path { function: index, number: number_plus(0) });
             for marker in count.into_iter().chain(event) {
                 marker.insert(builder);
             }
         });
-        if mode != Mode::Count {
+        if mode.samples() || mode.traces() {
             Marker::Entry { function: index }.insert(&Builder::at_start(function));
         }
         effects::admit_side_effects(function);
@@ -155,9 +154,15 @@ impl Instrumenter<'_> {
         let is_shared = function.may_have_copies() || names::is_rust(function.name());
         let origin = (!is_shared).then_some(self.origin);
         let shape = describe::digest(&blocks, &self.tables);
-        let kind: (At, Mode) = (self.options.at, mode);
         FunctionMap {
-            key: hash(&encode(&(function.name(), origin, kind, shape, &plan.numbering))),
+            key: function_key(
+                function.name(),
+                origin,
+                self.options.at,
+                mode,
+                shape,
+                &plan.numbering,
+            ),
             symbol: self.tables.name(function.name()),
             is_local: function.is_local(),
             optimized,

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use pathprof_format::codec::{encode, hash};
+use pathprof_format::{digest, hash};
 use pathprof_profile::map::{
     Bytes, FileId, Location, LocationId, NameId, Scope, ScopeId, SourceFile,
 };
@@ -77,7 +77,7 @@ impl Tables {
         let (symbol, function_line) = (self.name(facts.symbol), facts.function_line);
         let parts = (self.names.digest(symbol.0), self.files.digest(file.0), function_line);
         let item = Scope { symbol, file, function_line };
-        let id = ScopeId(self.scopes.index(item, || hash(&encode(&parts))));
+        let id = ScopeId(self.scopes.index(item, || digest(&parts)));
         self.known_scopes.insert(scope, id);
         id
     }
@@ -93,7 +93,7 @@ impl Tables {
                 Location { scope, line, column, discriminator: at.discriminator(), inlined_at };
             let call = inlined_at.map(|call| self.location_digest(call));
             let parts = (self.scopes.digest(scope.0), line, column, item.discriminator, call);
-            let id = LocationId(self.locations.index(item, || hash(&encode(&parts))));
+            let id = LocationId(self.locations.index(item, || digest(&parts)));
             self.known_locations.insert(at, id);
         }
         self.known_locations[&innermost]

@@ -15,6 +15,11 @@ pub fn hash(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes)
 }
 
+/// The hash of a value made of numbers, slices and tuples. It is the same in every release.
+pub fn digest(value: &impl Serialize) -> u64 {
+    hash(&encode(value))
+}
+
 /// Decodes a value that must fill `bytes` exactly.
 pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
     let config = bincode::config::standard().with_limit::<{ limits::DECODED_BYTES }>();

@@ -43,6 +43,12 @@ impl From<pathprof_profile::NoSuchPath> for Error {
     }
 }
 
+impl From<pathprof_paths::InvalidNumbering> for Error {
+    fn from(cause: pathprof_paths::InvalidNumbering) -> Self {
+        Self::damaged(format!("a path map cannot be decoded: {cause}"))
+    }
+}
+
 impl Error {
     pub(crate) fn damaged(cause: impl Into<String>) -> Self {
         Self::Damaged(cause.into())

@@ -1,18 +1,22 @@
-//! Path maps and profile files. `docs/reference/file-format.md` gives the bytes.
+//! Profiles, traces and experiments as files: reading, checking and writing.
+//! `docs/reference/file-format.md` gives the bytes.
 #![forbid(unsafe_code)]
 
-pub mod codec;
+mod codec;
+pub mod coz;
 mod error;
 pub mod layout;
 pub mod legacy;
 pub mod limits;
 mod losses;
 mod read;
-mod sealed;
 pub mod trace;
+mod v1;
 mod validate;
 
+pub use codec::{digest, hash};
 pub use error::Error;
 pub use read::Reader;
-pub use sealed::write;
-pub use validate::{decode_map, validate};
+pub use v1::map::{decode_map, encode_map, function_key};
+pub use v1::sealed::write;
+pub use validate::validate;

@@ -1,22 +1,11 @@
 //! Checks a module's maps, so that no later index into them can be out of range.
 
 use crate::layout::SlabLayout;
-use crate::{Error, codec, limits};
+use crate::{Error, limits};
 use pathprof_paths::Input;
-use pathprof_profile::map::{
-    Block, FunctionMap, LocationId, ModuleMap, NameId, ScopeId, Terminator,
-};
+use pathprof_profile::map::{Block, FunctionMap, LocationId, ModuleMap, NameId, ScopeId};
 
 type Checked = Result<(), &'static str>;
-
-/// Decodes and validates what [`codec::encode`] made of a module's maps.
-pub fn decode_map(bytes: &[u8]) -> Result<ModuleMap, Error> {
-    Error::check_limit("the size of a path map", bytes.len() as u64, limits::MAP_BYTES)?;
-    let map: ModuleMap = codec::decode(bytes)
-        .map_err(|cause| Error::damaged(format!("a path map cannot be decoded: {cause}")))?;
-    validate(&map)?;
-    Ok(map)
-}
 
 /// Checks that every id and block index is in range, that every path follows the edges of its
 /// function, and that the counters fit in the slab.
@@ -98,11 +87,7 @@ fn check_block(map: &ModuleMap, block: &Block) -> Checked {
         check_name(map, callee)?;
     }
     block.probes.iter().try_for_each(|probe| check_location(map, probe.location))?;
-    let decision = match block.terminator {
-        Terminator::Branch { condition, .. } | Terminator::Switch { condition, .. } => condition,
-        Terminator::Indirect { location, .. } => location,
-        Terminator::Exit | Terminator::Jump(_) | Terminator::Invoke { .. } => None,
-    };
+    let decision = block.terminator.decision();
     let calls = block.calls.iter().filter_map(|call| call.location);
     let mut all =
         block.locations.iter().chain(&block.selects).copied().chain(calls).chain(decision);

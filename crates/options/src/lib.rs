@@ -61,7 +61,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             at: At::Optimized,
-            mode: Mode::Count,
+            mode: Mode::COUNT,
             link: Link::Any,
             filter: Filter::default(),
             save_ir: None,
@@ -92,7 +92,7 @@ impl Options {
             }
             "mode" => {
                 let choices =
-                    [("count", Mode::Count), ("trace", Mode::Trace), ("sample", Mode::Sample)];
+                    [("count", Mode::COUNT), ("trace", Mode::TRACE), ("sample", Mode::SAMPLE)];
                 self.mode = choose(key, &text, &choices)?;
             }
             "link" => {
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn later_values_win() {
         let options = parse("at=source; mode=trace;;mode=sample;save-ir=a=b").unwrap();
-        assert_eq!((options.at, options.mode), (At::Source, Mode::Sample));
+        assert_eq!((options.at, options.mode), (At::Source, Mode::SAMPLE));
         assert_eq!(options.save_ir.unwrap(), PathBuf::from("a=b"));
     }
 

@@ -5,9 +5,7 @@
 //! paths that share an ending have consecutive numbers, and each place that counts can choose
 //! between an array and a hash table for itself.
 
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum StartKind {
     Entry,
     /// At the target of a back edge.
@@ -19,7 +17,7 @@ pub enum StartKind {
     Resume,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum EndKind {
     Return,
     BackEdge,
@@ -30,7 +28,7 @@ pub enum EndKind {
 }
 
 /// One way to arrive at a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {
     Start(StartKind),
     /// From an earlier node.
@@ -38,14 +36,14 @@ pub enum Input {
 }
 
 /// A block in the acyclic graph. A block that the pass duplicated has several nodes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     pub block: u32,
     pub inputs: Vec<Input>,
 }
 
 /// One way for paths to end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct End {
     pub node: u32,
     pub kind: EndKind,
@@ -72,9 +70,8 @@ pub enum InvalidNumbering {
     TooManyPaths,
 }
 
-/// The order of nodes, inputs and ends decides every number, so only that order is stored.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "(Vec<Node>, Vec<End>)")]
+/// The order of nodes, inputs and ends decides every number.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Numbering {
     nodes: Vec<Node>,
     ends: Vec<End>,
@@ -162,18 +159,4 @@ impl Numbering {
 fn locate(bounds: &[u64], number: u64) -> Option<(usize, u64)> {
     let index = bounds.partition_point(|&bound| bound <= number);
     (index < bounds.len()).then(|| (index - 1, number - bounds[index - 1]))
-}
-
-impl Serialize for Numbering {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (&self.nodes, &self.ends).serialize(serializer)
-    }
-}
-
-impl TryFrom<(Vec<Node>, Vec<End>)> for Numbering {
-    type Error = InvalidNumbering;
-
-    fn try_from((nodes, ends): (Vec<Node>, Vec<End>)) -> Result<Self, Self::Error> {
-        Self::new(nodes, ends)
-    }
 }

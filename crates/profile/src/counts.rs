@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::map::{Bytes, ModuleMap};
 
-/// The hash of a module's encoded maps.
+/// Names one build of a module: the hash of its maps as the compiler stored them.
 pub type BuildId = u64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub struct SampleTotals {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Build {
     pub map: Arc<ModuleMap>,
+    /// The bytes that `map` was read from. A merged file gets these, so the build keeps its id.
+    pub stored_map: Arc<[u8]>,
     /// By index into the map's functions, then path number. No tally is empty.
     pub tallies: BTreeMap<(u32, u64), Tally>,
 }

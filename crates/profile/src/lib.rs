@@ -1,9 +1,13 @@
 //! The model of a profile: path maps, counts, and the program that they describe. It does no I/O.
 #![forbid(unsafe_code)]
 
+mod assemble;
+pub mod causal;
 pub mod counts;
 mod extract;
 pub mod flow;
+mod latest;
+pub mod legacy;
 pub mod map;
 pub mod names;
 pub mod program;
@@ -11,6 +15,7 @@ pub mod sampling;
 pub mod short_name;
 mod sum;
 pub mod text;
+pub mod trace;
 pub mod weight;
 pub mod words;
 

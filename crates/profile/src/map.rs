@@ -1,9 +1,6 @@
 //! Path maps: all that is needed to turn a module's counters back into blocks and source lines.
-//!
-//! These types are the stored form. Changing one changes the file format.
 
 use pathprof_paths::Numbering;
-use serde::{Deserialize, Serialize};
 
 /// A file name or symbol, which need not be UTF-8.
 pub type Bytes = Vec<u8>;
@@ -11,9 +8,7 @@ pub type Bytes = Vec<u8>;
 macro_rules! index_into {
     ($name:ident, $field:ident, $item:ty) => {
         #[doc = concat!("An index into [`ModuleMap::", stringify!($field), "`].")]
-        #[derive(
-            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-        )]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub u32);
 
         impl std::ops::Index<$name> for ModuleMap {
@@ -31,21 +26,43 @@ index_into!(FileId, files, SourceFile);
 index_into!(ScopeId, scopes, Scope);
 index_into!(LocationId, locations, Location);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum At {
     Optimized,
     Source,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Mode {
-    Count,
-    Trace,
-    Sample,
+/// The set of things that instrumented code records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mode {
+    counts: bool,
+    samples: bool,
+    traces: bool,
+}
+
+impl Mode {
+    pub const COUNT: Self = Self { counts: true, samples: false, traces: false };
+    pub const SAMPLE: Self = Self { samples: true, ..Self::COUNT };
+    pub const TRACE: Self = Self { counts: false, samples: false, traces: true };
+
+    /// Whether each path adds to a counter.
+    pub fn counts(self) -> bool {
+        self.counts
+    }
+
+    /// Whether function entries and path ends poll for a sample.
+    pub fn samples(self) -> bool {
+        self.samples
+    }
+
+    /// Whether function entries and path ends go to the recorder, in order.
+    pub fn traces(self) -> bool {
+        self.traces
+    }
 }
 
 /// One build of one compiled unit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ModuleMap {
     /// The source file as the compiler was given it.
     pub name: Bytes,
@@ -66,7 +83,7 @@ pub struct ModuleMap {
     pub slab_words: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SourceFile {
     /// What a relative `name` is relative to.
     pub directory: Bytes,
@@ -76,7 +93,7 @@ pub struct SourceFile {
 }
 
 /// A source function, and the file that some of its code came from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scope {
     /// The linkage name if the debug info has one, or else the plain name.
     pub symbol: NameId,
@@ -85,7 +102,7 @@ pub struct Scope {
     pub function_line: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub scope: ScopeId,
     /// From 1. It is 0 only in a call site or probe that the compiler gave no line.
@@ -98,7 +115,7 @@ pub struct Location {
     pub inlined_at: Option<LocationId>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FunctionMap {
     /// Equal in two modules exactly when their path numbers mean the same, as for copies of one
     /// inline function, whose counts are then summed.
@@ -116,7 +133,7 @@ pub struct FunctionMap {
     pub counters: Counters,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     /// Empty if the compiler discarded names.
     pub name: NameId,
@@ -137,7 +154,7 @@ pub struct Block {
     pub terminator: Terminator,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Call {
     /// `None` for an indirect call.
     pub callee: Option<NameId>,
@@ -147,7 +164,7 @@ pub struct Call {
 }
 
 /// A call to `llvm.pseudoprobe`, which stands for one block of a function before it was optimised.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Probe {
     /// Gives the function and the calls that it was inlined into. Its line may be 0.
     pub location: LocationId,
@@ -157,7 +174,7 @@ pub struct Probe {
 }
 
 /// How a block ends. Targets are block indices, and a decision is located by its condition.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Terminator {
     /// `ret`, `resume` or `unreachable`.
     Exit,
@@ -185,6 +202,16 @@ pub enum Terminator {
 }
 
 impl Terminator {
+    /// Where the choice among the targets is made.
+    pub fn decision(&self) -> Option<LocationId> {
+        match *self {
+            Self::Branch { condition: at, .. }
+            | Self::Switch { condition: at, .. }
+            | Self::Indirect { location: at, .. } => at,
+            Self::Exit | Self::Jump(_) | Self::Invoke { .. } => None,
+        }
+    }
+
     /// Every target, in order. One block can appear more than once.
     pub fn targets(&self) -> Vec<u32> {
         match self {
@@ -201,7 +228,7 @@ impl Terminator {
 }
 
 /// Where in a slab a function's paths are counted. A path's count is the sum of its places.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counters {
     pub arrays: Vec<CounterArray>,
     /// For the paths that no array covers.
@@ -209,7 +236,7 @@ pub struct Counters {
 }
 
 /// Path `first_path + i` is counted in word `first_word + i`, for each `i` below `paths`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CounterArray {
     pub first_path: u64,
     pub paths: u64,
@@ -217,14 +244,14 @@ pub struct CounterArray {
 }
 
 /// Laid out as `pathprof_abi::table` says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CounterTable {
     pub first_word: u64,
     pub bits: u8,
 }
 
 /// A function that could not be instrumented.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
     pub symbol: NameId,
     pub reason: String,

@@ -16,6 +16,21 @@ pub struct Program {
     pub sampling: BTreeMap<SampledEvent, SampleTotals>,
 }
 
+impl Program {
+    pub fn runs(&self) -> u128 {
+        self.functions.iter().map(Function::runs).sum()
+    }
+
+    pub fn cost(&self) -> u128 {
+        self.functions.iter().map(Function::cost).fold(0, u128::saturating_add)
+    }
+
+    /// Whether any of it was built to be sampled.
+    pub fn can_be_sampled(&self) -> bool {
+        self.functions.iter().any(|function| function.module.mode.samples())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Function {
     /// Demangled.
@@ -55,6 +70,19 @@ impl Function {
     /// The sum of its paths' counts.
     pub fn runs(&self) -> u128 {
         self.paths.values().map(|tally| u128::from(tally.count)).sum()
+    }
+
+    /// IR instructions in one run of a path, without those of the functions that it calls.
+    pub fn instructions(&self, path: &Path) -> u64 {
+        let blocks = &self.map().blocks;
+        path.blocks.iter().map(|&block| u64::from(blocks[block as usize].instructions)).sum()
+    }
+
+    /// The sum of its paths' costs. A path's cost is its count times its instructions.
+    pub fn cost(&self) -> u128 {
+        self.decoded_paths().fold(0, |sum: u128, (_, path, tally)| {
+            sum.saturating_add(u128::from(tally.count) * u128::from(self.instructions(&path)))
+        })
     }
 
     /// Each path that ran, in the order of their numbers.

@@ -31,9 +31,9 @@ pub fn at(at: At) -> &'static str {
 }
 
 pub fn mode(mode: Mode) -> &'static str {
-    match mode {
-        Mode::Count => "count",
-        Mode::Trace => "trace",
-        Mode::Sample => "sample",
+    match (mode.traces(), mode.samples()) {
+        (true, _) => "trace",
+        (_, true) => "sample",
+        _ => "count",
     }
 }

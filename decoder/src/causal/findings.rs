@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Paths;
-use super::coz::{Experiment, Label, Progress, Run, Totals, WHOLE_RUN};
 pub use super::statistics::Prediction;
 use super::statistics::{Observation, predict};
 use crate::drawing::{Artist, Drawing, Options};
 use crate::source::Sources;
+use pathprof_profile::causal::{CausalPaths, Experiment, Label, Progress, Run, Totals, WHOLE_RUN};
 use pathprof_profile::short_name::short_name;
 use pathprof_profile::text::{counted, percent};
 
@@ -172,7 +171,7 @@ impl<'a> Samples<'a> {
 }
 
 impl Findings {
-    pub fn new(runs: &[Run], paths: &Paths, top: usize) -> Self {
+    pub fn new(runs: &[Run], paths: &CausalPaths, top: usize) -> Self {
         let (current, older): (Vec<_>, Vec<_>) =
             runs.iter().partition(|run| run.started >= paths.replaced_at);
         let totals: Vec<_> = current.iter().filter_map(|run| run.totals.as_ref()).collect();
@@ -287,7 +286,7 @@ impl Findings {
     }
 
     /// Draws each listed path on its source.
-    pub fn draw(&mut self, paths: &Paths, sources: &Sources) {
+    pub fn draw(&mut self, paths: &CausalPaths, sources: &Sources) {
         for curve in self.points.iter_mut().flat_map(|point| &mut point.paths) {
             curve.drawing = curve.source.path().and_then(|id| {
                 let function = paths.function(id.function_key)?;
@@ -349,7 +348,7 @@ fn curve(
     }
 }
 
-fn rank(point: &mut Point, paths: &Paths, top: usize) {
+fn rank(point: &mut Point, paths: &CausalPaths, top: usize) {
     let most_samples = point.paths.iter().map(|curve| curve.samples).fold(0.0, f64::max);
     let worth = |curve: &Curve| match (curve.verdict, curve.headline) {
         (Verdict::TooLittleData, _) | (_, None) => (false, curve.samples),

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathprof_delays::PathId;
-
-use super::coz::Run;
+use pathprof_profile::causal::{PathKey, Run};
 
 /// The report's headline is at 50%, and every figure needs the baseline, so those come most.
 const SPEEDUPS: [u32; 12] = [0, 50, 0, 100, 0, 50, 0, 25, 0, 50, 0, 75];
@@ -17,7 +15,7 @@ const MOST_PATHS: usize = 8;
 pub struct Plan {
     speedups: Vec<u32>,
     /// How many experiments each path has had, in this run and earlier ones.
-    done: BTreeMap<PathId, usize>,
+    done: BTreeMap<PathKey, usize>,
 }
 
 impl Plan {
@@ -37,12 +35,12 @@ impl Plan {
 
     /// Paths get experiments in proportion to the square root of their samples. The hottest
     /// gets the most, but not nearly all: it may be the one that does not matter.
-    pub fn next(&self, mut sampled: Vec<(PathId, u64)>) -> Option<(PathId, u32)> {
+    pub fn next(&self, mut sampled: Vec<(PathKey, u64)>) -> Option<(PathKey, u32)> {
         sampled.sort_by_key(|&(path, samples)| (std::cmp::Reverse(samples), path));
         let least = sampled.first()?.1 as f64 * LEAST_SHARE;
         let done = |path| self.done.get(&path).copied().unwrap_or(0);
         // A baseline and a speed-up are best compared if they ran one after the other.
-        let claim = |&(path, samples): &(PathId, u64)| {
+        let claim = |&(path, samples): &(PathKey, u64)| {
             (done(path) % 2, (samples as f64).sqrt() / (done(path) + 1) as f64, samples)
         };
         let (path, _) = (sampled.into_iter().take(MOST_PATHS))
@@ -52,7 +50,7 @@ impl Plan {
     }
 
     /// An experiment on `path` has been recorded.
-    pub fn note(&mut self, path: PathId) {
+    pub fn note(&mut self, path: PathKey) {
         *self.done.entry(path).or_default() += 1;
     }
 }
@@ -64,7 +62,7 @@ mod tests {
     fn choices(fixed: &[u32], experiments: usize) -> Vec<(u64, u32)> {
         let mut plan = Plan::new(fixed, &[]);
         let sampled = [(1, 900), (2, 100), (3, 10)]
-            .map(|(number, samples)| (PathId { function_key: 7, number }, samples));
+            .map(|(number, samples)| (PathKey { function_key: 7, number }, samples));
         let choose = |_| {
             let (path, speedup) = plan.next(sampled.into()).unwrap();
             plan.note(path);

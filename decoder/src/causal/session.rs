@@ -15,13 +15,14 @@ use pathprof_sampling::settings::{EVENT_VARIABLE, PERIOD_VARIABLE};
 use pathprof_system::destination::Destination;
 use pathprof_system::{installation, launch};
 
-use super::coz::{self, Experiment, Progress, Totals, WHOLE_RUN};
 use super::plan::Plan;
 use super::watch::{Reading, Watch};
-use super::{Paths, companion};
+use super::{companion, load_paths};
 use crate::output;
 use crate::sample_settings::variable;
 use crate::select::{self, FunctionFilter};
+use pathprof_format::coz;
+use pathprof_profile::causal::{CausalPaths, Experiment, PathKey, Progress, Totals, WHOLE_RUN};
 
 /// How long to wait for samples when no path can be chosen yet.
 const PATIENCE: Duration = Duration::from_millis(20);
@@ -40,7 +41,7 @@ pub struct Session {
     settings: Settings,
     file: fs_err::File,
     profile: PathBuf,
-    pub paths: Paths,
+    pub paths: CausalPaths,
     plan: Plan,
     /// Whether some run has reached a progress point.
     pub has_progress: bool,
@@ -70,7 +71,7 @@ impl Session {
             writeln!(file)?;
         }
         let profile = companion(output);
-        let paths = if profile.exists() { Paths::load(&profile)? } else { Paths::default() };
+        let paths = if profile.exists() { load_paths(&profile)? } else { CausalPaths::default() };
         earlier.retain(|run| run.started >= paths.replaced_at);
         let mut points =
             earlier.iter().flat_map(|run| &run.experiments).flat_map(|done| &done.points);
@@ -88,7 +89,7 @@ impl Session {
         // Unless a progress point turns up, the whole run is one experiment.
         let whole_run = self.choose(self.paths.sampled()).filter(|_| !self.has_progress);
         if let Some((path, speedup)) = whole_run {
-            board.select(Some(path), speedup);
+            select(board, path, speedup);
         }
         let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let mut watch = Watch::new(board, launch::spawn(&mut command)?);
@@ -106,7 +107,7 @@ impl Session {
         if !self.profile.exists() {
             return Ok(status);
         }
-        self.paths = Paths::load(&self.profile)?;
+        self.paths = load_paths(&self.profile)?;
         let added = self.paths.sampled().filter_map(|(path, samples)| {
             let added = samples.saturating_sub(samples_before.get(&path).copied().unwrap_or(0));
             (added > 0).then(|| Some((self.paths.label(path)?, added)))?
@@ -133,7 +134,7 @@ impl Session {
             samples: board.samples(),
             locations,
         };
-        self.append(totals.to_string())?;
+        self.append(coz::totals_lines(&totals))?;
         Ok(status)
     }
 
@@ -176,13 +177,15 @@ impl Session {
         let mut known_keys = Vec::new();
         while watch.ended.is_none() {
             let mut recent = BTreeMap::new();
-            board.recent().for_each(|path| *recent.entry(path).or_insert(0) += 1);
+            for PathId { function_key, number } in board.recent() {
+                *recent.entry(PathKey { function_key, number }).or_insert(0) += 1;
+            }
             // The program has just started, or has loaded a library.
             let is_new =
                 |key: &u64| !known_keys.contains(key) && self.paths.function(*key).is_none();
             let new: Vec<_> = recent.keys().map(|path| path.function_key).filter(is_new).collect();
             if !new.is_empty() && self.profile.exists() {
-                self.paths = Paths::load(&self.profile)?;
+                self.paths = load_paths(&self.profile)?;
                 known_keys.extend(new);
             }
             let Some((path, speedup)) = self.choose(recent.into_iter()) else {
@@ -190,7 +193,7 @@ impl Session {
                 watch.rest(PATIENCE, false)?;
                 continue;
             };
-            board.select(Some(path), speedup);
+            select(board, path, speedup);
             if let Some((start, end)) = watch.measure(self.settings.length)? {
                 let label = self.paths.label(path).expect("only paths that exist are chosen");
                 self.record(path, &end.since(&start, label, speedup))?;
@@ -200,7 +203,7 @@ impl Session {
     }
 
     /// A first run has no samples to choose by, so it becomes a baseline afterwards.
-    fn record_whole_run(&mut self, chosen: Option<(PathId, u32)>, end: &Reading) -> Result<()> {
+    fn record_whole_run(&mut self, chosen: Option<(PathKey, u32)>, end: &Reading) -> Result<()> {
         let baseline = || self.choose(self.paths.sampled()).map(|(path, _)| (path, 0));
         let Some((path, speedup)) = chosen.or_else(baseline) else { return Ok(()) };
         // A path of an older build was never sped up.
@@ -210,11 +213,11 @@ impl Session {
         self.record(path, &experiment)
     }
 
-    fn choose(&self, sampled: impl Iterator<Item = (PathId, u64)>) -> Option<(PathId, u32)> {
+    fn choose(&self, sampled: impl Iterator<Item = (PathKey, u64)>) -> Option<(PathKey, u32)> {
         self.plan.next(sampled.filter(|&(path, _)| self.is_wanted(path)).collect())
     }
 
-    pub fn is_wanted(&self, path: PathId) -> bool {
+    pub fn is_wanted(&self, path: PathKey) -> bool {
         self.paths.function(path.function_key).is_some_and(|function| {
             let is_fixed = |fixed: &select::PathId| {
                 fixed.number == path.number && fixed.function.matches(function)
@@ -225,14 +228,18 @@ impl Session {
         })
     }
 
-    fn record(&mut self, path: PathId, experiment: &Experiment) -> Result<()> {
+    fn record(&mut self, path: PathKey, experiment: &Experiment) -> Result<()> {
         self.plan.note(path);
         self.experiments += 1;
-        self.append(experiment.to_string())
+        self.append(coz::experiment_lines(experiment))
     }
 
     /// In one write, so that a report made meanwhile sees whole lines.
     fn append(&mut self, lines: String) -> Result<()> {
         Ok(self.file.write_all(lines.as_bytes())?)
     }
+}
+
+fn select(board: &Board, PathKey { function_key, number }: PathKey, speedup: u32) {
+    board.select(Some(PathId { function_key, number }), speedup);
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use pathprof_delays::{Board, PointKind};
 use pathprof_system::launch::Running;
 
-use super::coz::{Experiment, Label, Progress};
+use pathprof_profile::causal::{Experiment, Label, Progress};
 use pathprof_profile::text;
 
 /// An experiment goes on until it has seen this many visits.

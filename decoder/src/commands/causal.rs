@@ -11,13 +11,14 @@ use pathprof_system::launch;
 
 use crate::causal::findings::Findings;
 use crate::causal::session::{Session, Settings};
-use crate::causal::{self, DEFAULT_FILE, Paths, coz};
+use crate::causal::{self, DEFAULT_FILE};
 use crate::commands::format::{Format, FormatArg};
 use crate::commands::program::ProgramArgs;
-use crate::sample_settings::can_be_sampled;
 use crate::select::{FunctionFilter, PathId};
 use crate::source::{SourceArgs, Sources};
 use crate::{json, load, output};
+use pathprof_format::coz;
+use pathprof_profile::causal::CausalPaths;
 use pathprof_profile::text;
 
 /// Find which path is worth speeding up, by experiments on the running program
@@ -107,7 +108,7 @@ fn experiment(args: RunArgs) -> Result<ExitCode> {
     let mut session = Session::open(&output, settings)?;
     let mut status = session.run(program.command())?;
     for _ in 1..runs {
-        if !status.success() || !can_be_sampled(&session.paths.program) {
+        if !status.success() || !session.paths.program.can_be_sampled() {
             break;
         }
         status = session.run(program.command())?;
@@ -119,7 +120,7 @@ fn experiment(args: RunArgs) -> Result<ExitCode> {
             "no progress point was reached, so each run is one experiment; --runs makes more",
         );
     }
-    if can_be_sampled(&session.paths.program) {
+    if session.paths.program.can_be_sampled() {
         let experiments = text::counted(session.experiments, "experiment");
         let file = destination::shell_word(&output.to_string_lossy());
         output::note(format_args!(
@@ -130,7 +131,7 @@ fn experiment(args: RunArgs) -> Result<ExitCode> {
 }
 
 fn problem(session: &Session) -> Option<&'static str> {
-    if !can_be_sampled(&session.paths.program) {
+    if !session.paths.program.can_be_sampled() {
         Some(
             "the program took no samples. Build it with --pp-mode=sample on `pathprof cc`, `c++` or `cargo`",
         )
@@ -160,7 +161,7 @@ fn report(args: &ReportArgs) -> Result<ExitCode> {
     let runs = coz::parse(&fs_err::read(&args.file)?).with_context(|| shown.clone())?;
     ensure!(!runs.is_empty(), "{shown}: it is empty");
     let has_paths = args.paths.is_some() || profile.exists();
-    let paths = if has_paths { Paths::load(&profile)? } else { Paths::default() };
+    let paths = if has_paths { causal::load_paths(&profile)? } else { CausalPaths::default() };
     let mut findings = Findings::new(&runs, &paths, args.top as usize);
     if !has_paths
         && findings.points.iter().flat_map(|point| &point.paths).any(|curve| curve.key.is_some())

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use pathprof_format::legacy::LegacyProfile;
+use pathprof_profile::legacy::LegacyProfile;
 use pathprof_system::UsageError;
 
 use crate::load::{self, Inputs};
@@ -102,7 +102,7 @@ impl Legacy {
     fn read(files: &[PathBuf]) -> Result<Option<Self>> {
         let mut sum = Self { profile: LegacyProfile::default(), unreadable: Vec::new() };
         for path in files {
-            match LegacyProfile::read(path) {
+            match pathprof_format::legacy::read(path) {
                 Ok(Some(profile)) => sum.profile.add(profile),
                 Ok(None) | Err(pathprof_format::Error::Io(_)) => return Ok(None),
                 Err(error) => sum.unreadable.push(format!("{}: {error}", text::escape_path(path))),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use pathprof_profile::map::{self, LocationId, Mode, ModuleMap};
+use pathprof_profile::map::{self, LocationId, ModuleMap};
 use serde::Serialize;
 
 use crate::json::{self, Lazy};
@@ -96,7 +96,7 @@ fn function(function: &program::Function) -> impl Serialize {
             blocks: path.blocks,
             next_block: path.next_block,
             samples: Some(&tally.samples)
-                .filter(|samples| module.mode == Mode::Sample || !samples.is_empty()),
+                .filter(|samples| module.mode.samples() || !samples.is_empty()),
         })
     };
     Function {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use pathprof_format::legacy::LegacyProfile;
+use pathprof_profile::legacy::LegacyProfile;
 use serde::Serialize;
 
 use crate::json;

@@ -12,7 +12,6 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::report::ranking;
 use crate::select::FunctionFilter;
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::sampling::Sampling;
@@ -224,6 +223,6 @@ impl<'a> Totals<'a> {
 }
 
 fn cost(function: &Function, path: u64) -> u128 {
-    let instructions = ranking::instructions(function, &function.decode(path));
+    let instructions = function.instructions(&function.decode(path));
     u128::from(instructions) * u128::from(function.paths[&path].count)
 }

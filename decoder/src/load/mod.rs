@@ -1,8 +1,5 @@
 //! From the files on a command line to a [`Program`].
 
-mod latest;
-mod program;
-
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,8 +10,6 @@ use pathprof_format::{Error, Reader};
 use pathprof_profile::counts::Profile;
 use pathprof_system::destination::DEFAULT_FILE;
 
-pub use self::latest::older_builds;
-pub use self::program::program;
 use crate::{output, progress};
 use pathprof_profile::program::{Incomplete, Program};
 use pathprof_profile::text;
@@ -58,7 +53,7 @@ impl Inputs {
     /// [`Program::incomplete`], and the command should end with [`exit_code`].
     pub fn load(&self) -> Result<Program> {
         let Sum { profile, unreadable } = sum(&self.files, self.options.since.as_deref())?;
-        let mut program = program(profile, self.options.all_builds);
+        let mut program = Program::of(profile, self.options.all_builds);
         program.incomplete.extend(unreadable.into_iter().map(|(_, message)| Incomplete {
             reason: UNREADABLE_FILE,
             message: format!("skipped {message}"),

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, bail};
-use pathprof_paths::Path;
 
 use super::Options;
 use super::view::{LeftOut, Samples, Sort, Totals};
-use pathprof_profile::program::{Function, Program};
+use pathprof_profile::program::Program;
 use pathprof_profile::sampling::Sampling;
 
 pub struct RankedPath {
@@ -61,7 +60,7 @@ impl Ranking {
             for (id, path, tally) in function.decoded_paths() {
                 let samples =
                     event.and_then(|event| tally.samples.get(event)).copied().unwrap_or(0);
-                let instructions = instructions(function, &path);
+                let instructions = function.instructions(&path);
                 let mut ranked = RankedPath {
                     function: index,
                     id,
@@ -119,12 +118,6 @@ impl Ranking {
             per_run: sampling.per_run(path.samples, path.count).filter(|_| path.samples > 0),
         })
     }
-}
-
-/// IR instructions in one run of a path, without those of the functions that it calls.
-pub fn instructions(function: &Function, path: &Path) -> u64 {
-    let blocks = &function.map().blocks;
-    path.blocks.iter().map(|&block| u64::from(blocks[block as usize].instructions)).sum()
 }
 
 fn chosen_event(program: &Program, options: &Options) -> Result<Option<(String, Sampling)>> {

@@ -8,7 +8,6 @@ use pathprof_profile::map::Terminator;
 
 use super::correlation::{self, Pair};
 use super::independence::EdgeModel;
-use super::ranking::instructions;
 use super::view::{Alternative, Choice, Correlation, FunctionName, Misranked, Phantom, Position};
 use crate::drawing::{self, Artist, Step};
 use crate::route::{Decision, Place};
@@ -160,7 +159,7 @@ impl<'a> Study<'a> {
                 edge_rank: (edge_rank <= DEEPEST_EDGE_RANK).then_some(edge_rank),
                 phantom,
                 weight: (ran.count as f64 - edge_estimate).abs()
-                    * instructions(self.function, &ran.path) as f64,
+                    * self.function.instructions(&ran.path) as f64,
             })
         };
         suspects.into_iter().filter_map(misranked).collect()

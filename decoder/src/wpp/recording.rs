@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 
 use anyhow::{Context, Result, anyhow};
-use pathprof_format::trace::Trace;
 use pathprof_format::{Error, Reader};
 use pathprof_paths::Path;
 use pathprof_profile::map::FunctionMap;
+use pathprof_profile::trace::Trace;
 use pathprof_sequitur::Selection;
 use serde::Serialize;
 
-use crate::{load, progress};
+use crate::progress;
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::short_name::short_name;
 use pathprof_profile::{text, words};
@@ -61,7 +61,7 @@ impl Recording {
     }
 
     pub fn new(trace: Trace) -> Self {
-        let program = load::program(trace.profile(), true);
+        let program = Program::of(trace.profile(), true);
         let identity = |map: &FunctionMap| (map.key, map.numbering.possible_paths());
         let places: HashMap<_, _> =
             program.functions.iter().map(|function| identity(function.map())).zip(0..).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use pathprof_format::trace::Ending;
+use pathprof_profile::trace::Ending;
 use serde::Serialize;
 
 use super::Recording;

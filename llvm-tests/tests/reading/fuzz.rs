@@ -1,7 +1,7 @@
 //! Damages the stored samples at random. The reader must refuse each result, or else every command
 //! must cope with it. `PATHPROF_FUZZ_ROUNDS=N` runs N times as long, and `PATHPROF_FUZZ_SEED` varies it.
 
-use pathprof_format::{Reader, codec};
+use pathprof_format::{Reader, encode_map};
 use pathprof_profile::counts::{Profile, Tally};
 use pathprof_profile::map::ModuleMap;
 
@@ -123,13 +123,13 @@ fn valid_maps_that_no_compiler_made_with_extreme_counts() {
     let mut map = ModuleMap::clone(&profile.builds.values().next().unwrap().map);
     // With other keys, `diff` matches by decisions.
     map.functions.iter_mut().for_each(|function| function.key ^= 1);
-    let sample = codec::encode(&map);
+    let sample = encode_map(&map);
     fuzzer.run(12, [12, 0], |fuzzer| {
         let mut map = sample.clone();
         for _ in 0..150 {
             let mut damaged = map.clone();
             fuzzer.damage(&mut damaged);
-            map = pathprof_format::decode_map(&damaged).map_or(map, |valid| codec::encode(&valid));
+            map = pathprof_format::decode_map(&damaged).map_or(map, |valid| encode_map(&valid));
         }
         let (id, mut build) = Reader::default().build(&map).unwrap();
         for (index, function) in (0..).zip(&build.map.clone().functions) {

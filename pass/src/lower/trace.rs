@@ -2,7 +2,7 @@
 
 use pathprof_abi::symbol;
 use pathprof_abi::trace::TracedModule;
-use pathprof_format::codec::hash;
+use pathprof_format::hash;
 use pathprof_options::Link;
 
 use super::access::may_be_library;

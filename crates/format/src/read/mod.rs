@@ -11,23 +11,24 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::io::Read;
-use std::mem::offset_of;
 use std::path::Path;
 use std::sync::Arc;
 
-use pathprof_abi::file::{HEADER_BYTES, MAGIC, Preamble, VERSION};
+use pathprof_abi::file::{MAGIC, VERSION};
+use zerocopy::FromBytes;
 
-use self::records::Fields;
 use self::source::Source;
-use crate::trace::{self, Trace};
-use crate::{Error, codec, limits, sealed};
+use crate::v1::records::{HEADER_BYTES, Header};
+use crate::v1::sealed;
+use crate::{Error, codec, limits, trace};
 use pathprof_profile::counts::{Build, BuildId, Profile};
-use pathprof_profile::map::ModuleMap;
+use pathprof_profile::trace::Trace;
 
 /// Reads any number of files, and decodes the maps of each build only once.
 #[derive(Default)]
 pub struct Reader {
-    maps: HashMap<BuildId, Arc<ModuleMap>>,
+    /// With nothing counted.
+    builds: HashMap<BuildId, Build>,
 }
 
 impl Reader {
@@ -49,11 +50,15 @@ impl Reader {
     /// The build that has these encoded maps, with nothing counted yet.
     pub fn build(&mut self, encoded_maps: &[u8]) -> Result<(BuildId, Build), Error> {
         let id = codec::hash(encoded_maps);
-        let map = match self.maps.entry(id) {
+        let build = match self.builds.entry(id) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Arc::new(crate::decode_map(encoded_maps)?)),
+            Entry::Vacant(new) => new.insert(Build {
+                map: Arc::new(crate::decode_map(encoded_maps)?),
+                stored_map: encoded_maps.into(),
+                tallies: Default::default(),
+            }),
         };
-        Ok((id, Build { map: Arc::clone(map), tallies: Default::default() }))
+        Ok((id, build.clone()))
     }
 
     fn trace_in(&mut self, source: &dyn Source) -> Result<Option<Trace>, Error> {
@@ -61,7 +66,7 @@ impl Reader {
         if source.read_vec(0, size.min(trace::MAGIC.len() as u64))? != trace::MAGIC {
             return Ok(None);
         }
-        Trace::decode(&source.read_vec(0, size)?, self).map(Some)
+        trace::decode(&source.read_vec(0, size)?, self).map(Some)
     }
 
     fn read_source(&mut self, source: &dyn Source) -> Result<Profile, Error> {
@@ -69,13 +74,13 @@ impl Reader {
             return Ok(trace.profile());
         }
         let header = read_header(source)?;
-        let sealed_bytes = header.u64(offset_of!(Preamble, sealed_bytes));
-        if sealed_bytes != !header.u64(offset_of!(Preamble, sealed_bytes_inverted)) {
+        let sealed_bytes = header.sealed_bytes.get();
+        if sealed_bytes != !header.sealed_bytes_inverted.get() {
             return Err(Error::damaged("its header gives two sizes for its sealed part"));
         }
         Error::check_limit("the size of its sealed part", sealed_bytes, limits::HELD_BYTES)?;
         let sealed = source.read_vec(HEADER_BYTES, sealed_bytes)?;
-        if crc32fast::hash(&sealed) != header.u32(offset_of!(Preamble, sealed_checksum)) {
+        if crc32fast::hash(&sealed) != header.sealed_checksum.get() {
             return Err(Error::damaged("its checksum does not match"));
         }
         let mut profile =
@@ -101,7 +106,7 @@ fn open(path: &Path) -> Result<Box<dyn Source>, Error> {
     Ok(Box::new(bytes))
 }
 
-fn read_header(source: &dyn Source) -> Result<Fields, Error> {
+fn read_header(source: &dyn Source) -> Result<Header, Error> {
     let start = source.read_vec(0, source.size()?.min(HEADER_BYTES))?;
     if start.is_empty() {
         return Err(Error::Empty);
@@ -109,18 +114,12 @@ fn read_header(source: &dyn Source) -> Result<Fields, Error> {
     if !start.starts_with(&MAGIC) && !MAGIC.starts_with(&start) {
         return Err(foreign::identify(&start));
     }
-    let actual = start.len() as u64;
-    let header = Fields(start);
     // The version comes first, since a later one may have a shorter header.
-    if actual >= offset_of!(Preamble, sealed_checksum) as u64 {
-        match header.u32(offset_of!(Preamble, version)) {
-            VERSION => {}
-            0 => return Err(Error::damaged("its format version is 0")),
-            newer => return Err(Error::Newer(newer)),
-        }
+    match start.get(MAGIC.len()..).and_then(<[u8]>::first_chunk).copied().map(u32::from_le_bytes) {
+        Some(VERSION) | None => {}
+        Some(0) => return Err(Error::damaged("its format version is 0")),
+        Some(newer) => return Err(Error::Newer(newer)),
     }
-    if actual < HEADER_BYTES {
-        return Err(Error::Cut { actual, needed: HEADER_BYTES });
-    }
-    Ok(header)
+    Header::read_from_bytes(&start)
+        .map_err(|_| Error::Cut { actual: start.len() as u64, needed: HEADER_BYTES })
 }

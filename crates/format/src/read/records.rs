@@ -6,23 +6,12 @@
 use std::collections::BTreeMap;
 use std::mem::offset_of;
 
-use pathprof_abi::file::{Header, RECORD_ALIGN};
+use zerocopy::FromBytes;
+use zerocopy::little_endian::U64;
 
 use super::source::Source;
 use crate::Error;
-
-/// The fixed part of a record, whose fields are read at their `offset_of!`.
-pub(super) struct Fields(pub Vec<u8>);
-
-impl Fields {
-    pub fn u32(&self, offset: usize) -> u32 {
-        u32::from_le_bytes(*self.0[offset..].first_chunk().expect("a field is inside its record"))
-    }
-
-    pub fn u64(&self, offset: usize) -> u64 {
-        u64::from_le_bytes(*self.0[offset..].first_chunk().expect("a field is inside its record"))
-    }
-}
+use crate::v1::records::{Header, Linked, RECORD_ALIGN};
 
 pub(super) struct Records<'a> {
     source: &'a dyn Source,
@@ -46,8 +35,7 @@ impl<'a> Records<'a> {
     }
 
     fn refresh_end(&mut self) -> Result<(), Error> {
-        let field = self.source.read_vec(offset_of!(Header, live_end) as u64, 8)?;
-        self.live_end = Fields(field).u64(0);
+        self.live_end = self.source.read::<U64>(offset_of!(Header, live_end) as u64)?.get();
         if self.live_end != 0 && self.live_end <= self.live_start {
             return Err(Error::damaged("its live records end before they start"));
         }
@@ -72,20 +60,21 @@ impl<'a> Records<'a> {
         Ok(())
     }
 
-    /// Visits each record in a list of `R`, whose first field must be the link to the next.
-    /// `visit` is given the record's fields and the offset of what follows them.
-    pub fn walk<R>(
+    /// Visits each record in a list. `visit` is also given the offset of what follows the record.
+    pub fn walk<R: FromBytes>(
         &mut self,
         mut link: u64,
-        mut visit: impl FnMut(&mut Self, &Fields, u64) -> Result<(), Error>,
+        mut visit: impl FnMut(&mut Self, &R, u64) -> Result<(), Error>,
     ) -> Result<(), Error> {
         while link != 0 {
             if !link.is_multiple_of(RECORD_ALIGN) {
                 return Err(Error::damaged(format!("the link to byte {link} is not aligned")));
             }
-            let fields = Fields(self.bytes(link, size_of::<R>() as u64)?);
-            visit(self, &fields, link + size_of::<R>() as u64)?;
-            link = fields.u64(0);
+            let bytes = size_of::<Linked<R>>() as u64;
+            self.claim(link, bytes)?;
+            let Linked { next, record } = self.source.read(link)?;
+            visit(self, &record, link + bytes)?;
+            link = next.get();
         }
         Ok(())
     }

@@ -1,12 +1,10 @@
 //! The samples that running programs add to a file.
 
 use std::collections::BTreeMap;
-use std::mem::offset_of;
 
-use pathprof_abi::sample::{SAMPLE_SLOTS, SAMPLE_TAG, SampleRecord, SampleSlot, slot};
-
-use super::records::{Fields, Records};
+use super::records::Records;
 use crate::Error;
+use crate::v1::records::{SAMPLE_TAG, SLOT_READY, SampleRecord};
 use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 
 #[derive(Default)]
@@ -24,16 +22,15 @@ impl Samples {
         let mut events = BTreeMap::<_, EventSamples>::new();
         records.walk::<SampleRecord>(first, |_, record, _| {
             let event = events.entry(sampled_event(record)?).or_default();
-            event.taken = event.taken.saturating_add(record.u64(offset_of!(SampleRecord, taken)));
-            for index in 0..SAMPLE_SLOTS {
-                let at = offset_of!(SampleRecord, slots) + index * size_of::<SampleSlot>();
-                match record.u32(at + offset_of!(SampleSlot, state)) {
-                    slot::FREE | slot::CLAIMED => {}
-                    slot::READY => event.charged.push((
-                        record.u64(at + offset_of!(SampleSlot, build)),
-                        record.u32(at + offset_of!(SampleSlot, function)),
-                        record.u64(at + offset_of!(SampleSlot, path)),
-                        record.u64(at + offset_of!(SampleSlot, samples)),
+            event.taken = event.taken.saturating_add(record.taken.get());
+            for slot in &record.slots {
+                match slot.state.get() {
+                    ..SLOT_READY => {}
+                    SLOT_READY => event.charged.push((
+                        slot.build.get(),
+                        slot.function.get(),
+                        slot.path.get(),
+                        slot.samples.get(),
                     )),
                     _ => return Err(Error::damaged("a slot for samples is in no known state")),
                 }
@@ -63,12 +60,12 @@ impl Samples {
     }
 }
 
-fn sampled_event(record: &Fields) -> Result<SampledEvent, Error> {
-    let name = &record.0[offset_of!(SampleRecord, event)..offset_of!(SampleRecord, period)];
+fn sampled_event(record: &SampleRecord) -> Result<SampledEvent, Error> {
+    let name = &record.event;
     let name: String = name.iter().take_while(|&&byte| byte != 0).map(|&b| char::from(b)).collect();
-    let period = record.u64(offset_of!(SampleRecord, period));
+    let period = record.period.get();
     let is_plain = !name.is_empty() && name.chars().all(|character| character.is_ascii_graphic());
-    if record.u64(offset_of!(SampleRecord, tag)) != SAMPLE_TAG || period == 0 || !is_plain {
+    if record.tag != SAMPLE_TAG || period == 0 || !is_plain {
         return Err(Error::damaged("a link to samples leads to something else"));
     }
     Ok((name, period))

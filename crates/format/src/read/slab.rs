@@ -1,12 +1,9 @@
 //! Sums the slabs of one module into counts of paths.
 
-use std::mem::offset_of;
-
-use pathprof_abi::file::{OVERFLOW_TAG, OverflowRecord};
-
 use super::records::Records;
 use crate::Error;
 use crate::layout::{RegionKind, SlabLayout};
+use crate::v1::records::{OVERFLOW_TAG, OverflowRecord};
 use pathprof_profile::counts::{Build, Tally};
 
 pub(super) struct Slabs {
@@ -50,9 +47,8 @@ impl Slabs {
         link: u64,
     ) -> Result<(), Error> {
         records.walk::<OverflowRecord>(link, |records, overflow, body| {
-            let slots = overflow.u64(offset_of!(OverflowRecord, slots));
-            let tag = overflow.u64(offset_of!(OverflowRecord, tag));
-            if tag != OVERFLOW_TAG || !slots.is_power_of_two() {
+            let slots = overflow.slots.get();
+            if overflow.tag != OVERFLOW_TAG || !slots.is_power_of_two() {
                 return Err(Error::damaged("a table of counters links to something else"));
             }
             let words = records.nonzero_words(body, slots.saturating_mul(2))?;

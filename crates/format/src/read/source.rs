@@ -6,6 +6,8 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
+use zerocopy::FromBytes;
+
 use crate::Error;
 
 pub(super) trait Source {
@@ -25,6 +27,14 @@ pub(super) trait Source {
         let mut bytes = vec![0; length as usize];
         self.fill(offset, &mut bytes)?;
         Ok(bytes)
+    }
+}
+
+impl dyn Source + '_ {
+    pub fn read<T: FromBytes>(&self, offset: u64) -> io::Result<T> {
+        let mut bytes = vec![0; size_of::<T>()];
+        self.fill(offset, &mut bytes)?;
+        Ok(T::read_from_bytes(&bytes).expect("the size is that of the type"))
     }
 }
 

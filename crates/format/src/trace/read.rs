@@ -6,9 +6,11 @@ use std::io::Read;
 use flate2::read::DeflateDecoder;
 use pathprof_sequitur::{Grammar, store};
 
-use super::{Index, MAGIC, Trace, VERSION, section};
+use super::{Index, MAGIC, VERSION, section};
+use crate::v1::frozen::Stores;
 use crate::{Error, Reader, codec, limits};
 use pathprof_profile::counts::Tally;
+use pathprof_profile::trace::{Trace, TraceEvent};
 
 /// The payloads of a file whose checksum matches.
 #[derive(Default)]
@@ -18,47 +20,43 @@ struct Sections<'a> {
     index: Option<&'a [u8]>,
 }
 
-impl Trace {
-    pub fn decode(bytes: &[u8], reader: &mut Reader) -> Result<Self, Error> {
-        let sections = split(bytes)?;
-        let index = sections.index.ok_or_else(|| Error::damaged("it has no index"))?;
-        let index: Index = codec::decode(&inflate(index)?)
-            .map_err(|cause| Error::damaged(format!("its index cannot be decoded: {cause}")))?;
-        let grammar = join(&sections.grammars, &index)?;
-        if grammar.largest_terminal().is_some_and(|largest| largest as usize >= index.events.len())
-        {
-            return Err(Error::damaged("its grammar names an event that does not exist"));
-        }
-        let modules = sections.maps.iter().map(|maps| reader.build(&inflate(maps)?));
-        let mut modules = modules.collect::<Result<Vec<_>, Error>>()?;
-        for (event, count) in
-            index.events.iter().zip(grammar.terminal_frequencies(index.events.len()))
-        {
-            let (_, build) = modules
-                .get_mut(event.module as usize)
-                .filter(|(_, build)| (event.function as usize) < build.map.functions.len())
-                .ok_or_else(|| Error::damaged("it names a function that does not exist"))?;
-            if let Some(path) = event.path {
-                // A grammar is too short for any sum to saturate.
-                build.record(event.function, path, &Tally { count, ..Tally::default() })?;
-            }
-        }
-        Ok(Self {
-            grammar,
-            events: index.events,
-            threads: index.threads.into_iter().map(|(_, thread)| thread).collect(),
-            modules,
-            ending: index.ending,
-            losses: crate::losses::from_bits(index.losses)?,
-            grammars: sections.grammars.len(),
-            file_bytes: bytes.len() as u64,
-            map_bytes: sections
-                .maps
-                .iter()
-                .map(|it| (section::HEADER_BYTES + it.len()) as u64)
-                .sum(),
-        })
+pub fn decode(bytes: &[u8], reader: &mut Reader) -> Result<Trace, Error> {
+    let sections = split(bytes)?;
+    let index = sections.index.ok_or_else(|| Error::damaged("it has no index"))?;
+    let index: Index = codec::decode(&inflate(index)?)
+        .map_err(|cause| Error::damaged(format!("its index cannot be decoded: {cause}")))?;
+    let grammar = join(&sections.grammars, &index)?;
+    if grammar.largest_terminal().is_some_and(|largest| largest as usize >= index.events.len()) {
+        return Err(Error::damaged("its grammar names an event that does not exist"));
     }
+    let events: Vec<TraceEvent> = index.events.load()?;
+    let modules = sections.maps.iter().map(|maps| reader.build(&inflate(maps)?));
+    let mut modules = modules.collect::<Result<Vec<_>, Error>>()?;
+    for (event, count) in events.iter().zip(grammar.terminal_frequencies(events.len())) {
+        let (_, build) = modules
+            .get_mut(event.module as usize)
+            .filter(|(_, build)| (event.function as usize) < build.map.functions.len())
+            .ok_or_else(|| Error::damaged("it names a function that does not exist"))?;
+        if let Some(path) = event.path {
+            // A grammar is too short for any sum to saturate.
+            build.record(event.function, path, &Tally { count, ..Tally::default() })?;
+        }
+    }
+    Ok(Trace {
+        grammar,
+        events,
+        threads: index
+            .threads
+            .into_iter()
+            .map(|(_, thread)| thread.load())
+            .collect::<Result<_, _>>()?,
+        modules,
+        ending: index.ending.load()?,
+        losses: crate::losses::from_bits(index.losses)?,
+        grammars: sections.grammars.len(),
+        file_bytes: bytes.len() as u64,
+        map_bytes: sections.maps.iter().map(|it| (section::HEADER_BYTES + it.len()) as u64).sum(),
+    })
 }
 
 fn split(bytes: &[u8]) -> Result<Sections<'_>, Error> {

@@ -7,10 +7,12 @@ use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use pathprof_sequitur::{Grammar, store};
 
-use super::{Ending, Event, Index, MAGIC, Thread, VERSION, section};
-use crate::codec;
+use super::{Index, MAGIC, VERSION, section};
+use crate::v1::frozen::Stores;
+use crate::{codec, encode_map};
 use pathprof_profile::counts::Loss;
 use pathprof_profile::map::ModuleMap;
+use pathprof_profile::trace::{Ending, Thread, TraceEvent};
 
 pub struct Writer<W> {
     out: W,
@@ -33,18 +35,20 @@ impl<W: Write> Writer<W> {
 
     /// Events number the modules in the order of these calls.
     pub fn add_module(&mut self, map: &ModuleMap) -> io::Result<()> {
-        self.section(section::MAPS, &deflate(&codec::encode(map))?)
+        self.section(section::MAPS, &deflate(&encode_map(map))?)
     }
 
     /// `threads` are in the order in which they began, each with its name. Returns the file's size.
     pub fn finish(
         mut self,
-        events: Vec<Event>,
+        events: Vec<TraceEvent>,
         threads: Vec<(usize, Thread)>,
         ending: Ending,
         losses: &BTreeSet<Loss>,
     ) -> io::Result<u64> {
         let losses = crate::losses::to_bits(losses);
+        let threads = threads.iter().map(|(name, it)| (*name, Stores::store(it))).collect();
+        let (events, ending) = (Stores::store(&events), Stores::store(&ending));
         let index = codec::encode(&Index { events, threads, ending, losses });
         self.section(section::INDEX, &deflate(&index)?)?;
         self.section(section::CHECKSUM, &self.checksum.clone().finalize().to_le_bytes())?;

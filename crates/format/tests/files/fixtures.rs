@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathprof_format::{Error, Reader, codec};
+use pathprof_format::{Error, Reader, encode_map};
 use pathprof_paths::{End, EndKind, Input, Node, Numbering, StartKind};
 use pathprof_profile::counts::Profile;
 use pathprof_profile::map::*;
@@ -60,7 +60,7 @@ pub fn module(name: &str) -> ModuleMap {
         name: name.into(),
         directory: b"/src".into(),
         at: At::Source,
-        mode: Mode::Count,
+        mode: Mode::COUNT,
         debug_info_for_profiling: false,
         names: vec![b"f".into()],
         files: vec![SourceFile { directory: b"/src".into(), name: name.into(), checksum: None }],
@@ -130,8 +130,8 @@ impl LiveFile {
     }
 
     pub fn add_module(&mut self, map: &ModuleMap) -> u64 {
-        let bytes = codec::encode(map);
-        let build = codec::hash(&bytes);
+        let bytes = encode_map(map);
+        let build = pathprof_format::hash(&bytes);
         self.push(64 + 8 * (build % 120), &[build, bytes.len() as u64, map.slab_words, 0], &bytes)
     }
 

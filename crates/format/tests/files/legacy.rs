@@ -1,4 +1,5 @@
-use pathprof_format::legacy::LegacyProfile;
+use pathprof_format::legacy;
+use pathprof_profile::legacy::LegacyProfile;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -25,8 +26,8 @@ fn runs_add_up_in_either_byte_order() {
         saturated: [(3, 0)].into(),
         other_packets: 1,
     };
-    assert_eq!(LegacyProfile::parse(&two_runs(u32::to_le_bytes)).unwrap(), expected);
-    assert_eq!(LegacyProfile::parse(&two_runs(u32::to_be_bytes)).unwrap(), expected);
+    assert_eq!(legacy::parse(&two_runs(u32::to_le_bytes)).unwrap(), expected);
+    assert_eq!(legacy::parse(&two_runs(u32::to_be_bytes)).unwrap(), expected);
     assert!(refusal(&two_runs(u32::to_le_bytes)).contains("LLVM 2.9 to 3.3"));
 }
 
@@ -34,7 +35,7 @@ fn runs_add_up_in_either_byte_order() {
 fn a_cut_inside_a_packet_is_noticed() {
     let bytes = two_runs(u32::to_le_bytes);
     let whole: Vec<_> =
-        (0..bytes.len()).filter(|&length| LegacyProfile::parse(&bytes[..length]).is_ok()).collect();
+        (0..bytes.len()).filter(|&length| legacy::parse(&bytes[..length]).is_ok()).collect();
     assert_eq!(whole, [16, 64, 80]);
 }
 
@@ -50,7 +51,7 @@ proptest! {
         words in prop::collection::vec(prop_oneof![9 => 0..8u32, 1 => any::<u32>()], 0..30),
     ) {
         let bytes: Vec<u8> = [5].iter().chain(&words).flat_map(|word| word.to_le_bytes()).collect();
-        if let Ok(profile) = LegacyProfile::parse(&bytes) {
+        if let Ok(profile) = legacy::parse(&bytes) {
             prop_assert!(profile.counts.len() <= words.len() / 2);
         }
     }

@@ -1,4 +1,4 @@
-use pathprof_format::codec;
+use pathprof_format::encode_map;
 use pathprof_profile::map::*;
 
 use crate::fixtures::{SLAB_WORDS, module};
@@ -15,7 +15,7 @@ fn array(map: &mut ModuleMap) -> &mut CounterArray {
 
 #[test]
 fn a_map_survives_encoding() {
-    assert_eq!(pathprof_format::decode_map(&codec::encode(&module("a.c"))).unwrap(), module("a.c"));
+    assert_eq!(pathprof_format::decode_map(&encode_map(&module("a.c"))).unwrap(), module("a.c"));
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn every_reference_is_checked() {
         let mut map = module("a.c");
         spoil(&mut map);
         let message =
-            pathprof_format::decode_map(&codec::encode(&map)).map(drop).unwrap_err().to_string();
+            pathprof_format::decode_map(&encode_map(&map)).map(drop).unwrap_err().to_string();
         assert!(message.contains(cause), "case {index}: {message}");
     }
 }

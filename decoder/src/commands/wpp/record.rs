@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use pathprof_profile::counts::Profile;
 use pathprof_system::launch;
 
 use crate::commands::program::ProgramArgs;
@@ -60,7 +59,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         recorder.record(program, args.memory_limit, &progress, out)
     })?;
     let Summary { status, events, threads, file_bytes, losses } = summary;
-    load::warn_of_incomplete(&load::program(Profile { losses, ..Profile::default() }, true));
+    losses.into_iter().for_each(|loss| output::warn(loss.explain().message));
     if events == 0 {
         output::warn("the program sent no events. Was it built with --pp-mode=trace?");
     } else if !args.quiet {

@@ -14,7 +14,6 @@ use serde::Serialize;
 
 use super::{PathJson, Recording};
 use crate::drawing::Drawing;
-use crate::report::ranking::instructions;
 use crate::source::Sources;
 use collage::Studio;
 use pathprof_profile::program::Incomplete;
@@ -153,7 +152,7 @@ impl Costs {
     fn of(recording: &Recording) -> Self {
         let cost = |terminal| {
             let path = recording.path(terminal);
-            let cost = path.map_or(0, |path| instructions(recording.function(terminal), &path));
+            let cost = path.map_or(0, |path| recording.function(terminal).instructions(&path));
             u32::try_from(cost).unwrap_or(u32::MAX)
         };
         Self((0..recording.trace.events.len() as u32).map(cost).collect())

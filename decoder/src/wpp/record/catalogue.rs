@@ -5,14 +5,14 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use pathprof_abi::trace::{self as wire, Channel};
 use pathprof_format::Reader;
-use pathprof_format::trace::Event;
 use pathprof_profile::map::ModuleMap;
+use pathprof_profile::trace::TraceEvent;
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub struct Catalogue {
     /// By terminal.
-    pub events: Vec<Event>,
+    pub events: Vec<TraceEvent>,
     modules: Vec<Module>,
     /// By the words that a program writes: the prefix or 0, and the main word.
     by_words: FxHashMap<(u64, u64), u32>,
@@ -64,7 +64,7 @@ impl Catalogue {
                 functions.push(function);
                 functions.len() as u32 - 1
             });
-            self.events.push(Event { module, function, path });
+            self.events.push(TraceEvent { module, function, path });
             self.events.len() as u32 - 1
         });
         self.by_words.insert((prefix, main), terminal);

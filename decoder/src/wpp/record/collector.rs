@@ -6,8 +6,8 @@ use std::sync::mpsc::SyncSender;
 use std::time::{Duration, Instant};
 
 use pathprof_abi::trace::{self, Channel, Event, MAX_THREADS, Owner, RING_WORDS};
-use pathprof_format::trace::Thread;
 use pathprof_profile::counts::Loss;
+use pathprof_profile::trace::Thread;
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 

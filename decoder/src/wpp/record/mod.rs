@@ -18,8 +18,9 @@ use std::sync::mpsc;
 
 use anyhow::{Context, Result};
 use pathprof_channel::Receiver;
-use pathprof_format::trace::{Ending, Writer};
+use pathprof_format::trace::Writer;
 use pathprof_profile::counts::Loss;
+use pathprof_profile::trace::Ending;
 use pathprof_sequitur::Builder;
 use pathprof_system::launch::{self, Running};
 

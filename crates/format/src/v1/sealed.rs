@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use pathprof_abi::file::{HEADER_BYTES, MAGIC, VERSION};
+use pathprof_abi::file::{MAGIC, VERSION};
 use serde::{Deserialize, Serialize};
+use zerocopy::{FromZeros, IntoBytes};
 
+use super::records::Header;
 use crate::read::Reader;
 use crate::{Error, codec};
 use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
@@ -39,39 +41,31 @@ struct SealedPath {
 
 /// Writes a whole profile file. Equal profiles give equal bytes.
 pub fn write(profile: &Profile, mut out: impl Write) -> io::Result<()> {
-    let maps: Vec<_> = profile.builds.values().map(|build| codec::encode(&*build.map)).collect();
     let mut builds = Vec::new();
-    for ((&id, build), map) in profile.builds.iter().zip(&maps) {
-        if codec::hash(map) != id {
-            return Err(io::Error::other("a build is not named by the hash of its path maps"));
-        }
+    for build in profile.builds.values() {
         let paths = build.tallies.iter().map(|(&(function, path), tally)| SealedPath {
             function,
             path,
             count: tally.count,
             samples: tally.samples.clone(),
         });
-        builds.push(SealedBuild { map, paths: paths.collect() });
+        builds.push(SealedBuild { map: &build.stored_map, paths: paths.collect() });
     }
     let losses = crate::losses::to_bits(&profile.losses);
     let sampling = profile.sampling.iter();
     let sampling = sampling.map(|(event, sum)| (event.clone(), sum.taken, sum.pathless)).collect();
     let images = profile.images.clone();
     let sealed = codec::encode(&Sealed { builds, images, losses, sampling });
-    out.write_all(&header(&sealed))?;
+    let header = Header {
+        magic: MAGIC,
+        version: VERSION.into(),
+        sealed_checksum: crc32fast::hash(&sealed).into(),
+        sealed_bytes: (sealed.len() as u64).into(),
+        sealed_bytes_inverted: (!(sealed.len() as u64)).into(),
+        ..Header::new_zeroed()
+    };
+    out.write_all(header.as_bytes())?;
     out.write_all(&sealed)
-}
-
-/// The header of a file that holds `sealed` and no live record.
-pub(crate) fn header(sealed: &[u8]) -> Vec<u8> {
-    let length = sealed.len() as u64;
-    let mut header = MAGIC.to_vec();
-    header.extend(VERSION.to_le_bytes());
-    header.extend(crc32fast::hash(sealed).to_le_bytes());
-    header.extend(length.to_le_bytes());
-    header.extend((!length).to_le_bytes());
-    header.resize(HEADER_BYTES as usize, 0);
-    header
 }
 
 pub(crate) fn decode(bytes: &[u8], reader: &mut Reader) -> Result<Profile, Error> {

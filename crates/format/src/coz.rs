@@ -2,80 +2,14 @@
 //!
 //! pathprof adds fields, which Coz's viewer ignores, and no kinds of line, which it would refuse.
 
-use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use pathprof_delays::PathId;
-
+use pathprof_profile::causal::{Experiment, Label, Progress, Run, Totals};
 use pathprof_profile::text;
 
 /// The version of the added fields.
 const VERSION: u32 = 1;
-/// The progress point that stands for a whole run of a program that has none.
-pub const WHOLE_RUN: &str = "whole run";
-
-/// `SYMBOL#NUMBER`, and the function's key, since a symbol need not be unique.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Label {
-    pub text: String,
-    pub key: Option<u64>,
-}
-
-impl Label {
-    /// `None` in a file that Coz itself wrote.
-    pub fn path(&self) -> Option<PathId> {
-        Some(PathId {
-            function_key: self.key?,
-            number: self.text.rsplit_once('#')?.1.parse().ok()?,
-        })
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Run {
-    /// Since 1970.
-    pub started: u64,
-    pub experiments: Vec<Experiment>,
-    /// `None` while the program runs.
-    pub totals: Option<Totals>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Experiment {
-    pub selected: Label,
-    /// As a percentage of the path's time.
-    pub speedup: u32,
-    /// Elapsed time less inserted delay.
-    pub duration: u64,
-    pub selected_samples: u64,
-    /// In any path or none. Coz leaves it out.
-    pub samples: u64,
-    pub points: Vec<(String, Progress)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Progress {
-    Throughput {
-        visits: u64,
-    },
-    /// `in_flight` is the mean number of requests that had begun and not ended.
-    Latency {
-        arrivals: u64,
-        departures: u64,
-        in_flight: f64,
-    },
-}
-
-/// Coz gives only `elapsed` and `locations`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Totals {
-    pub elapsed: u64,
-    pub threads: u64,
-    pub period: u64,
-    pub samples: u64,
-    pub locations: Vec<(Label, u64)>,
-}
 
 pub fn startup(time: u64) -> String {
     format!("startup\ttime={time}\tpathprof={VERSION}\n")
@@ -85,41 +19,35 @@ fn key_field(label: &Label) -> String {
     label.key.map(|key| format!("\tkey={key:016x}")).unwrap_or_default()
 }
 
-impl Display for Experiment {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { selected, duration, selected_samples, samples, .. } = self;
-        writeln!(
-            out,
-            "experiment\tselected={}\tspeedup={:.2}\tduration={duration}\t\
-             selected-samples={selected_samples}\tsamples={samples}{}",
-            selected.text,
-            f64::from(self.speedup) / 100.0,
-            key_field(selected)
-        )?;
-        self.points.iter().try_for_each(|(name, progress)| match progress {
-            Progress::Throughput { visits } => {
-                writeln!(out, "throughput-point\tname={name}\tdelta={visits}")
-            }
-            Progress::Latency { arrivals, departures, in_flight } => writeln!(
-                out,
-                "latency-point\tname={name}\tarrivals={arrivals}\tdepartures={departures}\t\
-                 difference={in_flight:.0}\tin-flight={in_flight:.6}"
-            ),
-        })
-    }
+pub fn experiment_lines(experiment: &Experiment) -> String {
+    let Experiment { selected, speedup, duration, selected_samples, samples, points } = experiment;
+    let first = format!(
+        "experiment\tselected={}\tspeedup={:.2}\tduration={duration}\t\
+         selected-samples={selected_samples}\tsamples={samples}{}\n",
+        selected.text,
+        f64::from(*speedup) / 100.0,
+        key_field(selected)
+    );
+    let points = points.iter().map(|(name, progress)| match progress {
+        Progress::Throughput { visits } => {
+            format!("throughput-point\tname={name}\tdelta={visits}\n")
+        }
+        Progress::Latency { arrivals, departures, in_flight } => format!(
+            "latency-point\tname={name}\tarrivals={arrivals}\tdepartures={departures}\t\
+             difference={in_flight:.0}\tin-flight={in_flight:.6}\n"
+        ),
+    });
+    std::iter::once(first).chain(points).collect()
 }
 
-impl Display for Totals {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { elapsed, threads, period, samples, locations } = self;
-        writeln!(
-            out,
-            "runtime\ttime={elapsed}\tthreads={threads}\tperiod={period}\tsamples={samples}"
-        )?;
-        locations.iter().try_for_each(|(label, count)| {
-            writeln!(out, "samples\tlocation={}\tcount={count}{}", label.text, key_field(label))
-        })
-    }
+pub fn totals_lines(totals: &Totals) -> String {
+    let Totals { elapsed, threads, period, samples, locations } = totals;
+    let first =
+        format!("runtime\ttime={elapsed}\tthreads={threads}\tperiod={period}\tsamples={samples}\n");
+    let locations = locations.iter().map(|(label, count)| {
+        format!("samples\tlocation={}\tcount={count}{}\n", label.text, key_field(label))
+    });
+    std::iter::once(first).chain(locations).collect()
 }
 
 struct Fields<'a>(&'a str);
@@ -226,6 +154,8 @@ fn progress(kind: &str, fields: &Fields) -> Result<Progress> {
 
 #[cfg(test)]
 mod tests {
+    use pathprof_profile::causal::PathKey;
+
     use super::*;
 
     const SAMPLE: &str = "startup\ttime=17\tpathprof=1\n\
@@ -239,9 +169,12 @@ mod tests {
     fn the_first_version_reads_and_writes_alike() {
         let [run] = &parse(SAMPLE.as_bytes()).unwrap()[..] else { panic!("there is one run") };
         let (experiment, totals) = (&run.experiments[0], run.totals.as_ref().unwrap());
-        assert_eq!(experiment.selected.path(), Some(PathId { function_key: 0xab, number: 3 }));
+        assert_eq!(experiment.selected.path(), Some(PathKey { function_key: 0xab, number: 3 }));
         assert_eq!(experiment.speedup, 55);
-        assert_eq!(format!("{}{experiment}{totals}", startup(run.started)), SAMPLE);
+        assert_eq!(
+            startup(run.started) + &experiment_lines(experiment) + &totals_lines(totals),
+            SAMPLE
+        );
         let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
         assert_eq!(parse(windows.as_bytes()).unwrap(), std::slice::from_ref(run));
     }
