@@ -7,8 +7,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use pathprof_toolchain::Platform;
 use pathprof_toolchain::build::{Builder, buildable_versions};
-use pathprof_toolchain::platform;
 
 /// What the libraries are surely not built from.
 const UNRELATED: [&str; 5] = [".git", "decoder", "docs", "llvm-tests", "target"];
@@ -27,7 +27,7 @@ fn write_bundle() -> Result<()> {
     };
     let out = PathBuf::from(env::var_os("OUT_DIR").context("Cargo sets OUT_DIR")?);
     let files =
-        if wanted && platform::supports(&env::var("TARGET")?) { build(&out)? } else { vec![] };
+        if wanted && Platform::of(&env::var("TARGET")?).is_some() { build(&out)? } else { vec![] };
 
     let mut digest = DefaultHasher::new();
     let mut entries = String::new();

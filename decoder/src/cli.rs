@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use clap::{ArgAction, Parser};
 use pathprof_system::UsageError;
 use pathprof_system::installation::{self, Bundle};
+use pathprof_wrappers::cargo::{Role, rustc_wrapper};
 
 use crate::commands::{Command, cargo, cc, cxx};
-use crate::wrapper::cargo::rustc::{self, Role};
 use crate::{logging, output};
 
 /// An exact path profiler for C, C++ and Rust
@@ -44,7 +44,7 @@ fn run() -> anyhow::Result<ExitCode> {
     let mut arguments: Vec<OsString> = words.collect();
     if let Some(role) = Role::of(&program) {
         logging::start(0);
-        return rustc::run(role, &arguments);
+        return rustc_wrapper::run(role, &arguments);
     }
     let linked_as =
         ["cc", "c++"].into_iter().find(|name| program.ends_with(format!("pathprof-{name}")));

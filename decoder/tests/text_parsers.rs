@@ -1,17 +1,12 @@
 //! Gives each parser of text a soup of its own words and of awkward bytes. None may panic.
 //! `PROPTEST_CASES=N` runs longer, and `PATHPROF_FUZZ_SEED` varies the cases.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
 
 use pathprof::causal;
 use pathprof::causal::findings::Findings;
 use pathprof::source::Sources;
-use pathprof::wrapper::invocation::Invocation;
-use pathprof::wrapper::response_file;
 use pathprof_format::coz;
-use pathprof_options::Options;
 use pathprof_profile::map::SourceFile;
 use pathprof_profile::names::demangle;
 use pathprof_profile::short_name::short_name;
@@ -86,18 +81,6 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn options_and_filter_files(
-        start in select(&["", "include=fun:", "exclude=src:", "at=source;"][..]),
-        rest in soup("at= mode= include= exclude= source ; src: fun: * ** ? [ ] { } , ! - / # f"),
-    ) {
-        let text = [start.as_bytes(), &rest].concat();
-        let mut options = Options::default();
-        let _ = options.apply(OsStr::from_bytes(&text));
-        let _ = options.set("filter-file", file_of(&text).path().as_os_str());
-        options.filter.selects(&rest, Path::new(OsStr::from_bytes(&rest)));
-    }
-
-    #[test]
     fn sampling_settings(text in soup("ms us ns s % . - + time cycles 9"), length in 0..24usize) {
         let text = &text[..length.min(text.len())];
         prop_assert!(parse_fuzz(text).map_or(true, |percent| percent <= 50));
@@ -114,23 +97,6 @@ proptest! {
         short_name(&demangle(&[b"_Z", &symbol[..]].concat()));
         short_name(&demangle(&symbol));
         short_name(&text::from_bytes(&name));
-    }
-
-    #[test]
-    fn response_files_and_command_lines(
-        text in soup("-c\n -o\n -x\n c\n -\n --\n -E\n -flto= thin -Xclang\n -Wl, -r -MF\n a.c\n -g -O"),
-    ) {
-        let expand = |bytes: &[u8]| {
-            let file = file_of(bytes);
-            let argument = [b"@", file.path().as_os_str().as_bytes()].concat();
-            response_file::expand(&[OsString::from_vec(argument)]).words
-        };
-        // The first word keeps a later one from being read as a byte order mark.
-        let words = [vec!["-v".into()], expand(&text)].concat();
-        Invocation::parse(&words);
-        let mut written = Vec::new();
-        response_file::write(&words, &mut written).unwrap();
-        prop_assert_eq!(expand(&written), words);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use fs_err as fs;
-use pathprof_toolchain::{Llvm, platform};
+use pathprof_toolchain::{Llvm, Platform};
 
 use crate::build::{self, Build};
 use crate::{setup, shell};
@@ -23,7 +23,7 @@ const NOBODY: u32 = 65534;
 
 pub fn tarball() -> Result<PathBuf> {
     let built = build::run(&Build { llvm: Llvm::ALL.into(), ..Build::default() })?;
-    let name = format!("pathprof-{}-{}", env!("CARGO_PKG_VERSION"), platform::RUST_TARGET);
+    let name = format!("pathprof-{}-{}", env!("CARGO_PKG_VERSION"), Platform::host()?.rust_target);
     let dist = shell::target_dir().join("dist");
     fs::create_dir_all(&dist)?;
     let stage = tempfile::tempdir_in(&dist)?;

@@ -1,5 +1,6 @@
 //! Chooses the functions to instrument.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
@@ -27,7 +28,8 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub(crate) fn add(&mut self, verdict: Verdict, rule: &str) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, verdict: Verdict, rule: &OsStr) -> Result<(), Error> {
+        let rule = rule.to_string_lossy();
         let of_files = |glob: &str| compile(glob.trim_start().trim_start_matches("./"));
         let pattern = match rule.split_once(':') {
             Some(("wholly", glob)) if verdict == Verdict::Exclude => {
@@ -64,8 +66,8 @@ impl Filter {
     fn add_line(&mut self, line: &str) -> Result<(), Error> {
         match line.split_once('=').map(|(key, rule)| (key.trim_end(), rule.trim_start())) {
             _ if line.is_empty() || line.starts_with('#') => Ok(()),
-            Some(("include", rule)) => self.add(Verdict::Include, rule),
-            Some(("exclude", rule)) => self.add(Verdict::Exclude, rule),
+            Some(("include", rule)) => self.add(Verdict::Include, rule.as_ref()),
+            Some(("exclude", rule)) => self.add(Verdict::Exclude, rule.as_ref()),
             _ => Err(Error::BadLine(line.into())),
         }
     }

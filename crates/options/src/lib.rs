@@ -1,22 +1,23 @@
-//! The instrumentation options: one set of keys, whether they come from a wrapper's flags, a pass
-//! pipeline or the environment.
+//! The instrumentation options, with their one parser and printer. The keys are the same whether
+//! they come from a wrapper's flags, a pass pipeline or the environment.
 #![forbid(unsafe_code)]
 
 mod filter;
+mod keys;
 pub mod pattern;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use filter::Filter;
-use filter::Verdict;
+use keys::{KEYS, Key, Kind, Value};
 pub use pathprof_profile::map::{At, Mode};
 
 pub const VARIABLE: &str = "PATHPROF_OPTIONS";
 /// Set by a wrapper for an LTO compile: instrument nothing yet, and keep these options for the link.
 pub const DEFER_VARIABLE: &str = "PATHPROF_DEFER";
-pub const KEYS: [&str; 7] = ["at", "mode", "include", "exclude", "filter-file", "save-ir", "link"];
+const FLAG: &str = "--pp-";
 
 /// What position-independent code will be linked into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,16 +34,18 @@ pub struct Options {
     pub link: Link,
     pub filter: Filter,
     pub save_ir: Option<PathBuf>,
+    /// Every key and value so far, in order.
+    items: Vec<(&'static Key, OsString)>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("unknown option {0:?}; the options are {keys}", keys = KEYS.join(", "))]
+    #[error("unknown option {0:?}; the options are {keys}", keys = KEYS.iter().map(|key| key.name).collect::<Vec<_>>().join(", "))]
     UnknownKey(String),
     #[error("option {0:?} needs a value, as KEY=VALUE")]
     NoValue(String),
     #[error("{key} cannot be {value:?}; it can be {allowed}")]
-    BadValue { key: String, value: String, allowed: String },
+    BadValue { key: &'static str, value: String, allowed: String },
     #[error("the rule {0:?} must start with src: or fun:, or to exclude, wholly:")]
     BadRule(String),
     #[error("the pattern {pattern:?} is not valid: {}", cause.kind())]
@@ -55,6 +58,10 @@ pub enum Error {
     InFile { file: PathBuf, line: usize, cause: Box<Error> },
     #[error("{0:?} is not a rule; write include=RULE or exclude=RULE")]
     BadLine(String),
+    #[error("{0} cannot hold a semicolon, as {1:?} does; give each --pp-KEY=VALUE on its own")]
+    Semicolon(String, OsString),
+    #[error("in {VARIABLE}: {0}")]
+    InVariable(Box<Error>),
 }
 
 impl Default for Options {
@@ -65,6 +72,7 @@ impl Default for Options {
             link: Link::Any,
             filter: Filter::default(),
             save_ir: None,
+            items: Vec::new(),
         }
     }
 }
@@ -72,48 +80,78 @@ impl Default for Options {
 impl Options {
     /// Applies `KEY=VALUE;…`. A later value replaces an earlier one, and rules add up.
     pub fn apply(&mut self, list: &OsStr) -> Result<(), Error> {
-        for item in list.as_bytes().split(|&byte| byte == b';').map(<[u8]>::trim_ascii) {
-            if !item.is_empty() {
-                let mut parts = item.splitn(2, |&byte| byte == b'=');
-                let key = String::from_utf8_lossy(parts.next().unwrap_or_default());
-                self.set(&key, OsStr::from_bytes(parts.next().unwrap_or_default()))?;
-            }
+        items(list).map(split).try_for_each(|(key, value)| self.set(&key, value))
+    }
+
+    pub fn set(&mut self, key: &str, value: impl AsRef<OsStr>) -> Result<(), Error> {
+        let (row, text) = (row(key).ok_or_else(|| Error::UnknownKey(key.into()))?, value.as_ref());
+        if text.is_empty() {
+            return Err(Error::NoValue(key.into()));
         }
+        (row.set)(self, Value { key: row.name, text })?;
+        self.items.push((row, text.into()));
         Ok(())
     }
 
-    pub fn set(&mut self, key: &str, value: &OsStr) -> Result<(), Error> {
-        let text = value.to_string_lossy();
-        match key {
-            _ if value.is_empty() && KEYS.contains(&key) => return Err(Error::NoValue(key.into())),
-            "at" => {
-                let choices = [("optimized", At::Optimized), ("source", At::Source)];
-                self.at = choose(key, &text, &choices)?;
-            }
-            "mode" => {
-                let choices =
-                    [("count", Mode::COUNT), ("trace", Mode::TRACE), ("sample", Mode::SAMPLE)];
-                self.mode = choose(key, &text, &choices)?;
-            }
-            "link" => {
-                let choices = [("any", Link::Any), ("executable", Link::Executable)];
-                self.link = choose(key, &text, &choices)?;
-            }
-            "include" => self.filter.add(Verdict::Include, &text)?,
-            "exclude" => self.filter.add(Verdict::Exclude, &text)?,
-            "filter-file" => self.filter.add_file(value.as_ref())?,
-            "save-ir" => self.save_ir = Some(value.into()),
-            _ => return Err(Error::UnknownKey(key.into())),
+    /// A wrapper's options: the variable's, then each `--pp-KEY=VALUE`, which it removes from `words`.
+    pub fn take_from(words: &mut Vec<OsString>) -> Result<Self, Error> {
+        let mut options = Self::default();
+        for item in items(&std::env::var_os(VARIABLE).unwrap_or_default()) {
+            options.set_for_child(item).map_err(|error| Error::InVariable(error.into()))?;
         }
-        Ok(())
+        for word in words.extract_if(.., |word| word.as_bytes().starts_with(FLAG.as_bytes())) {
+            options.set_for_child(&word.as_bytes()[FLAG.len()..])?;
+        }
+        Ok(options)
+    }
+
+    /// The value has to survive being printed in a list, and read in another directory.
+    fn set_for_child(&mut self, item: &[u8]) -> Result<(), Error> {
+        let (key, value) = split(item);
+        let is_path = row(&key).is_some_and(|row| row.kind != Kind::Text);
+        let absolute = is_path.then(|| std::path::absolute(value).ok()).flatten();
+        let value = absolute.as_ref().map_or(value, |path| path.as_os_str());
+        if value.as_bytes().contains(&b';') {
+            return Err(Error::Semicolon(key, value.into()));
+        }
+        self.set(&key, value)
+    }
+
+    /// The list that [`Self::apply`] turns into these options.
+    pub fn to_list(&self) -> OsString {
+        self.print(|_| true)
+    }
+
+    /// The part of that list which an LTO compile leaves to its link.
+    pub fn deferred(&self) -> OsString {
+        self.print(|key| key.is_deferred)
+    }
+
+    fn print(&self, is_wanted: fn(&Key) -> bool) -> OsString {
+        let items = self.items.iter().filter(|(key, _)| is_wanted(key));
+        let items = items.map(|(key, value)| [key.name.as_ref(), &**value].join(OsStr::new("=")));
+        items.collect::<Vec<_>>().join(OsStr::new(";"))
+    }
+
+    /// The files whose contents decide what the compiler makes, and so belong in a cache's key.
+    pub fn input_files(&self) -> impl Iterator<Item = &Path> {
+        self.items.iter().filter(|(key, _)| key.kind == Kind::Input).map(|item| item.1.as_ref())
     }
 }
 
-fn choose<T: Copy>(key: &str, value: &str, choices: &[(&str, T)]) -> Result<T, Error> {
-    choices.iter().find(|choice| choice.0 == value).map(|choice| choice.1).ok_or_else(|| {
-        let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
-        Error::BadValue { key: key.into(), value: value.into(), allowed: names.join(" or ") }
-    })
+fn row(name: &str) -> Option<&'static Key> {
+    KEYS.iter().find(|key| key.name == name)
+}
+
+fn items(list: &OsStr) -> impl Iterator<Item = &[u8]> {
+    let items = list.as_bytes().split(|&byte| byte == b';').map(<[u8]>::trim_ascii);
+    items.filter(|item| !item.is_empty())
+}
+
+fn split(item: &[u8]) -> (String, &OsStr) {
+    let mut parts = item.splitn(2, |&byte| byte == b'=');
+    let key = String::from_utf8_lossy(parts.next().unwrap_or_default());
+    (key.into(), OsStr::from_bytes(parts.next().unwrap_or_default()))
 }
 
 #[cfg(test)]
@@ -131,6 +169,23 @@ mod tests {
         let options = parse("at=source; mode=trace;;mode=sample;save-ir=a=b").unwrap();
         assert_eq!((options.at, options.mode), (At::Source, Mode::SAMPLE));
         assert_eq!(options.save_ir.unwrap(), PathBuf::from("a=b"));
+    }
+
+    #[test]
+    fn a_printed_list_parses_alike_and_the_link_gets_all_but_what_the_compile_used() {
+        let list = "at=optimized;mode=trace;exclude=fun:a=b;save-ir=ir;link=executable";
+        assert_eq!(parse(list).unwrap().to_list(), list);
+        assert_eq!(parse(list).unwrap().deferred(), "mode=trace;save-ir=ir");
+    }
+
+    #[test]
+    fn a_wrapper_takes_its_flags_and_makes_paths_absolute() {
+        let mut words = ["-c", "--pp-save-ir=ir", "a.c"].map(OsString::from).to_vec();
+        let options = Options::take_from(&mut words).unwrap();
+        assert_eq!(words, ["-c", "a.c"]);
+        assert_eq!(options.save_ir.unwrap(), std::env::current_dir().unwrap().join("ir"));
+        let joined = Options::take_from(&mut vec!["--pp-at=source;mode=trace".into()]);
+        assert!(matches!(joined, Err(Error::Semicolon(..))));
     }
 
     #[test]

@@ -11,3 +11,9 @@ pub mod launch;
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct UsageError(pub String);
+
+impl UsageError {
+    pub fn new(mistake: impl ToString) -> Self {
+        Self(mistake.to_string())
+    }
+}

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{HEADER, Llvm, PRELOAD, RUNTIME, platform};
+use crate::{HEADER, Llvm, PRELOAD, Platform, RUNTIME};
 
 pub struct Builder {
     pub checkout: PathBuf,
@@ -35,7 +35,7 @@ fn missing_headers(llvm: Llvm) -> String {
 impl Builder {
     /// Returns the files that it made, relative to the library folder.
     pub fn build(&self, versions: &[Llvm]) -> Result<Vec<PathBuf>> {
-        platform::check_host()?;
+        Platform::host()?;
         let mut files = Vec::new();
         for &llvm in versions {
             files.push(self.plugin(llvm).with_context(|| format!("cannot build for {llvm}"))?);

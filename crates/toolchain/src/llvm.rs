@@ -1,7 +1,6 @@
-//! The supported LLVM versions, and where each one's programs are.
+//! The table of supported LLVM versions, and where each one's programs are.
 
 use std::fmt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::str::FromStr;
@@ -48,9 +47,9 @@ impl Llvm {
     ///
     /// Debian puts the version in each name. A program without one is asked for its version.
     pub fn tool(self, name: &str) -> Option<PathBuf> {
-        find_on_path(&format!("{name}-{}", self.major))
-            .next()
-            .or_else(|| find_on_path(name).find(|tool| Self::major_of(tool) == Some(self.major)))
+        which::which(format!("{name}-{}", self.major)).ok().or_else(|| {
+            which::which_all(name).ok()?.find(|tool| Self::major_of(tool) == Some(self.major))
+        })
     }
 
     /// The major version that one of LLVM's programs says that it has.
@@ -93,17 +92,6 @@ fn major_in(banner: &str) -> Option<u32> {
     let labels = ["clang version ", "LLVM version ", "LLD "];
     let labelled = labels.iter().find_map(|label| Some(banner.split_once(label)?.1));
     labelled.unwrap_or(banner).split('.').next()?.parse().ok()
-}
-
-/// Every executable file of this name on `PATH`, in order.
-pub fn find_on_path(name: &str) -> impl Iterator<Item = PathBuf> {
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let folders: Vec<_> = std::env::split_paths(&search_path).collect();
-    folders.into_iter().filter_map(move |folder| {
-        let path = std::path::absolute(folder.join(name)).ok()?;
-        let file = path.metadata().ok()?;
-        (file.is_file() && file.permissions().mode() & 0o111 != 0).then_some(path)
-    })
 }
 
 #[cfg(test)]

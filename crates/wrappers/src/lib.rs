@@ -1,2 +1,10 @@
-//! Runs clang, Cargo and profiled programs.
+//! Adds the plugin and the runtime to other people's builds, by standing in for clang or by
+//! standing between Cargo and rustc.
 #![forbid(unsafe_code)]
+
+mod cache;
+pub mod cargo;
+pub mod clang;
+pub mod doctor;
+pub mod tools;
+mod words;

@@ -17,5 +17,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    crate::wrapper::cargo::run(args.arguments)
+    pathprof_wrappers::cargo::run(args.arguments)
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use crate::wrapper::clang::{self, Language};
+use pathprof_wrappers::clang::{self, Language};
 
 /// Stand in for clang++ as CXX, adding the plugin, line tables and the runtime
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anstyle::AnsiColor;
 use anyhow::Result;
+use pathprof_wrappers::doctor::{self, Check, Health};
 
-use crate::doctor::{self, Finding, Verdict};
 use crate::output;
 use pathprof_profile::text;
 
@@ -16,13 +16,13 @@ pub struct Args {}
 pub fn run(_: Args) -> Result<ExitCode> {
     let mut problems = 0;
     output::write_styled(None, |out| {
-        doctor::examine(&mut |Finding { verdict, observation, remedy }| {
-            let (label, colour) = match verdict {
-                Verdict::Fine => ("ok", AnsiColor::Green),
-                Verdict::Limited => ("note", AnsiColor::Yellow),
-                Verdict::Broken => ("problem", AnsiColor::Red),
+        doctor::examine(&mut |Check { health, observation, remedy }| {
+            let (label, colour) = match health {
+                Health::Fine => ("ok", AnsiColor::Green),
+                Health::Limited => ("note", AnsiColor::Yellow),
+                Health::Broken => ("problem", AnsiColor::Red),
             };
-            problems += u64::from(verdict == Verdict::Broken);
+            problems += u64::from(health == Health::Broken);
             let style = colour.on_default().bold();
             let mut lines = observation.lines().map(text::escape);
             writeln!(out, "{style}{label:8}{style:#} {}", lines.next().unwrap_or_default())?;

@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 use pathprof_system::installation;
 use pathprof_toolchain::{HEADER, Llvm, RUNTIME};
+use pathprof_wrappers::clang;
+use pathprof_wrappers::tools::Tools;
 
 use crate::output;
-use crate::wrapper::tools::Tools;
-use crate::wrapper::{clang, joined};
 
 /// Print the flags, or one file's path, for other build systems
 #[derive(clap::Args)]
@@ -49,8 +49,7 @@ pub fn run(Args { wanted, llvm }: Args) -> Result<ExitCode> {
     };
     let mut words: Vec<OsString> = Vec::new();
     if wanted.compile {
-        words.extend([joined("-fpass-plugin=", plugin()?), clang::LINE_TABLES.into()]);
-        words.extend(clang::header_flag());
+        words.extend(clang::compile_flags(&plugin()?));
     }
     if wanted.plugin {
         words.push(plugin()?.into());

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use pathprof_system::installation;
-use pathprof_toolchain::{Llvm, RUNTIME, platform};
+use pathprof_toolchain::{Llvm, Platform, RUNTIME};
 
-use super::joined;
+use crate::words::{for_linker, joined};
 
 pub struct Tools {
     pub llvm: Llvm,
@@ -25,7 +25,7 @@ impl Tools {
 
     /// The same, where the user has made no choice, from `versions` in order.
     pub fn choose_from(versions: &[Llvm]) -> Result<Self> {
-        platform::check_host()?;
+        Platform::host()?;
         let requested = requested_version()?;
         if let Some((llvm, clang)) = requested_clang()? {
             if let Some(requested) = requested {
@@ -67,7 +67,7 @@ impl Tools {
         })
     }
 
-    pub fn with(llvm: Llvm, clang: PathBuf) -> Result<Self> {
+    fn with(llvm: Llvm, clang: PathBuf) -> Result<Self> {
         let runtime = installation::file(RUNTIME)?;
         let plugin = installation::file(llvm.plugin_path())
             .with_context(|| format!("there is no plugin for {}", clang.display()))?;
@@ -94,11 +94,6 @@ impl Tools {
         flags.extend(for_linker(joined("--load-pass-plugin=", &self.plugin)));
         Ok(flags)
     }
-}
-
-/// Passes one word through clang to the linker. Unlike `-Wl,` this does not split it at commas.
-pub fn for_linker(word: impl Into<OsString>) -> [OsString; 2] {
-    ["-Xlinker".into(), word.into()]
 }
 
 fn requested_version() -> Result<Option<Llvm>> {

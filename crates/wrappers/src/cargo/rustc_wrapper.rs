@@ -10,32 +10,11 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use pathprof_system::launch;
 
-use super::plan::{DEPENDENCY_KEY, MEMBER_KEY, PLAN, Plan};
-
-/// Which program a link to pathprof stands for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// As `RUSTC_WRAPPER`, so rustc's own path is the first argument.
-    Rustc,
-    /// Documentation tests link the instrumented crates, and so need the same flags.
-    Rustdoc,
-}
-
-impl Role {
-    pub fn of(program: &Path) -> Option<Self> {
-        [Self::Rustc, Self::Rustdoc].into_iter().find(|role| program.ends_with(role.link_name()))
-    }
-
-    pub fn link_name(self) -> &'static str {
-        match self {
-            Self::Rustc => "pathprof-rustc",
-            Self::Rustdoc => "pathprof-rustdoc",
-        }
-    }
-}
+use super::plan::{BuildPlan, DEPENDENCY_KEY, MEMBER_KEY, PLAN};
+use super::role::Role;
 
 pub fn run(role: Role, arguments: &[OsString]) -> Result<ExitCode> {
-    let plan = Plan::inherited()?;
+    let plan = BuildPlan::inherited()?;
     let first = match role {
         Role::Rustc => plan.rustc_wrapper.as_deref(),
         Role::Rustdoc => Some(&*plan.rustdoc),

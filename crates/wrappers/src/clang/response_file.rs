@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use super::after;
+use crate::words::after;
 
 /// Deeper than any real build nests, so a file that names itself is left for clang to report.
 const MAX_DEPTH: usize = 16;
@@ -85,7 +85,7 @@ pub fn write(words: &[impl AsRef<OsStr>], out: &mut impl Write) -> std::io::Resu
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wrapper::joined;
+    use crate::words::joined;
 
     #[test]
     fn quotes_and_escapes_follow_gnu() {

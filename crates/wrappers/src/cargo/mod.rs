@@ -8,61 +8,50 @@
 mod arguments;
 mod config;
 mod plan;
-pub mod rustc;
-pub mod toolchain;
+mod role;
+pub(crate) mod rustc;
+pub mod rustc_wrapper;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
+use cargo_metadata::{Metadata, MetadataCommand};
 use pathprof_system::destination::Destination;
 use pathprof_system::launch;
-use pathprof_toolchain::platform;
-use serde::Deserialize;
+use pathprof_toolchain::{Platform, platform};
 
 use self::arguments::Arguments;
 use self::config::Config;
-use self::plan::Plan;
-use crate::output;
-
-#[derive(Deserialize)]
-struct Metadata {
-    target_directory: PathBuf,
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    manifest_path: PathBuf,
-}
+use self::plan::BuildPlan;
+pub use self::role::Role;
 
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let arguments = Arguments::parse(words)?;
-    let cargo = || toolchain::command("cargo", arguments.toolchain.as_deref());
+    let cargo = || rustc::command("cargo", arguments.toolchain.as_deref());
     if arguments.wants_help {
         let status = launch::spawn(cargo().args([&arguments.subcommand, "--help"]))?.wait()?;
         return Ok(launch::exit_like(status));
     }
     let config = Config::load(&arguments.config_overrides)?;
+    let rust_target = Platform::host()?.rust_target;
     let targets = if arguments.targets.is_empty() { &config.targets } else { &arguments.targets };
     for target in targets {
-        let is_supported = target == platform::RUST_TARGET || target == "host-tuple";
+        let is_supported = target == rust_target || target == "host-tuple";
         ensure!(is_supported, platform::refusal(target));
     }
-    let rustc = toolchain::Rustc::ask(&config.rustc, arguments.toolchain.as_deref())?;
+    let rustc = rustc::Rustc::ask(&config.rustc, arguments.toolchain.as_deref())?;
     let tools = rustc.choose_tools()?;
 
-    let metadata = metadata(
-        cargo().args(["metadata", "--no-deps", "--format-version=1"]).args(&arguments.shared),
-    )?;
-    let target_dir = arguments.target_dir.as_ref().unwrap_or(&metadata.target_directory);
+    let metadata = metadata(&arguments)?;
+    let target_dir = arguments.target_dir.as_deref().unwrap_or(metadata.target_directory.as_ref());
     let target_dir = std::path::absolute(target_dir)?.join("pathprof");
-    let members = metadata.packages.iter().filter_map(|package| package.manifest_path.parent());
-    let plan = Plan::new(&arguments, config, &rustc, &tools, members, &target_dir)?;
+    let members =
+        metadata.packages.iter().filter_map(|each| each.manifest_path.as_std_path().parent());
+    let plan = BuildPlan::new(&arguments, config, &rustc, &tools, members, &target_dir)?;
 
     let mut cargo = cargo();
-    cargo.args([&arguments.subcommand, "--target", platform::RUST_TARGET, "--target-dir"]);
+    cargo.args([&arguments.subcommand, "--target", rust_target, "--target-dir"]);
     cargo.arg(&target_dir).args(&arguments.rest);
     plan.give_to(&mut cargo)?;
     // Tests start in their own packages' folders, and would each leave a profile there.
@@ -74,20 +63,29 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     match destination {
         _ if arguments.is_quiet => {}
         Some(destination) if !destination.files().is_empty() => {
-            output::note(format_args!("to see the hot paths: {}", destination.report_command()));
+            tracing::info!("to see the hot paths: {}", destination.report_command());
         }
         None if status.success() => {
-            let programs = target_dir.join(platform::RUST_TARGET);
-            output::note(format_args!("the instrumented build is in {}", programs.display()));
+            let programs = target_dir.join(rust_target);
+            tracing::info!("the instrumented build is in {}", programs.display());
         }
         _ => {}
     }
     Ok(launch::exit_like(status))
 }
 
-fn metadata(cargo: &mut Command) -> Result<Metadata> {
-    let output =
-        cargo.arg("--quiet").stderr(Stdio::inherit()).output().context("cannot run cargo")?;
-    ensure!(output.status.success(), "Cargo cannot read this workspace");
-    serde_json::from_slice(&output.stdout).context("cannot understand `cargo metadata`")
+fn metadata(arguments: &Arguments) -> Result<Metadata> {
+    let mut cargo = MetadataCommand::new();
+    cargo.cargo_path("cargo").no_deps().verbose(true);
+    cargo.other_options([&arguments.shared[..], &["--quiet".into()]].concat());
+    if let Some(toolchain) = &arguments.toolchain {
+        cargo.env("RUSTUP_TOOLCHAIN", toolchain);
+    }
+    match cargo.exec() {
+        // Cargo has said why.
+        Err(cargo_metadata::Error::CargoMetadata { .. }) => {
+            bail!("Cargo cannot read this workspace")
+        }
+        outcome => Ok(outcome?),
+    }
 }

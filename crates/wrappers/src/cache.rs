@@ -11,37 +11,36 @@ use std::process::Command;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
+use pathprof_options::Options;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::settings::Settings;
-use super::tools::Tools;
-use crate::output;
+use crate::tools::Tools;
 
 /// A digest of everything that decides how code is instrumented.
-pub fn key(tools: &Tools, settings: &Settings) -> Result<String> {
+pub fn key(tools: &Tools, options: &Options) -> Result<String> {
     let mut digest = Xxh3::new();
     let mut add = |bytes: &[u8]| {
         digest.update(&bytes.len().to_le_bytes());
         digest.update(bytes);
     };
-    add(settings.to_variable().as_bytes());
-    for file in settings.filter_files().chain([&*tools.plugin]) {
+    add(options.to_list().as_bytes());
+    for file in options.input_files().chain([&*tools.plugin]) {
         add(&fs_err::read(file)?);
     }
     if let Ok(clang) = tools.clang.metadata() {
         add(format!("{} {:?}", clang.len(), clang.modified().ok()).as_bytes());
     }
     // A cached object would leave the IR unsaved.
-    if settings.options.save_ir.is_some() {
+    if options.save_ir.is_some() {
         add(format!("{:?}", SystemTime::now()).as_bytes());
     }
     Ok(format!("{:016x}", digest.digest()))
 }
 
 /// The compiler cache that started this process, if one did.
-pub struct Caller(PathBuf);
+pub struct CallingCache(PathBuf);
 
-impl Caller {
+impl CallingCache {
     pub fn find() -> Option<Self> {
         let parent = std::os::unix::process::parent_id();
         let program = std::fs::read_link(format!("/proc/{parent}/exe")).ok()?;
@@ -60,7 +59,7 @@ impl Caller {
                 let mut file = fs_err::OpenOptions::new().append(true).open(file)?;
                 Ok(file.write_all(marker.as_bytes())?)
             }
-            None => output::write(None, |out| Ok(out.write_all(marker.as_bytes())?)),
+            None => Ok(std::io::stdout().write_all(marker.as_bytes())?),
         }
     }
 

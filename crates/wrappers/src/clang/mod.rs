@@ -1,21 +1,24 @@
 //! Stands in for clang and clang++.
 
+pub mod invocation;
+pub mod response_file;
+
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail};
-use pathprof_options::{At, DEFER_VARIABLE, VARIABLE};
-use pathprof_system::{installation, launch};
+use pathprof_options::{At, DEFER_VARIABLE, Options, VARIABLE};
+use pathprof_system::{UsageError, installation, launch};
 use pathprof_toolchain::{HEADER, platform};
 
-use super::invocation::{Invocation, Lto, Product, Stage};
-use super::settings::Settings;
-use super::tools::{Tools, for_linker};
-use super::{after, cache, joined, response_file};
+use self::invocation::{Invocation, Lto, Phase, Product};
+use crate::cache;
+use crate::tools::Tools;
+use crate::words::{after, for_linker, joined};
 
-pub const LINE_TABLES: &str = "-gline-tables-only";
+const LINE_TABLES: &str = "-gline-tables-only";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -27,10 +30,10 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
     let expanded = response_file::expand(&arguments);
     let uses_response_files = expanded.words != arguments;
     let mut words = expanded.words.clone();
-    let mut settings = Settings::take_from(&mut words)?;
+    let mut options = Options::take_from(&mut words).map_err(UsageError::new)?;
     let invocation = Invocation::parse(&words);
     let tools = Tools::choose()?;
-    let additions = Additions::plan(&invocation, &tools, &mut settings)?;
+    let additions = Additions::plan(&invocation, &tools, &mut options)?;
     if let Some(index) = invocation.end_of_options {
         remove_end_of_options(&mut words, index);
     }
@@ -39,9 +42,9 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
     if language == Language::Cxx {
         clang.arg("--driver-mode=g++");
     }
-    clang.env(VARIABLE, settings.to_variable()).args(quietly(additions.before));
+    clang.env(VARIABLE, options.to_list()).args(quietly(additions.before));
     if additions.defers {
-        clang.env(DEFER_VARIABLE, settings.for_link());
+        clang.env(DEFER_VARIABLE, options.deferred());
     }
     let mut rewritten = None;
     if words == expanded.words && !expanded.drained_a_pipe {
@@ -56,11 +59,11 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
     }
     clang.args(quietly(additions.after));
 
-    let caller = cache::Caller::find().filter(|_| !invocation.is_probe);
+    let caller = cache::CallingCache::find().filter(|_| !invocation.is_probe);
     if let Some(caller) = caller.as_ref().filter(|_| invocation.generates_code()) {
         caller.refuse_depend_mode()?;
     }
-    let wants_key = caller.filter(|_| invocation.stage == Stage::Preprocess);
+    let wants_key = caller.filter(|_| invocation.phase == Phase::Preprocess);
     if wants_key.is_none() && rewritten.is_none() {
         tracing::debug!("running {clang:?}");
         return Err(clang.exec()).with_context(|| format!("cannot run {}", tools.clang.display()));
@@ -68,7 +71,7 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
     let status = launch::spawn(&mut clang)?.wait()?;
     drop(rewritten);
     if let Some(caller) = wants_key.filter(|_| status.success()) {
-        caller.mark(invocation.output.as_deref(), &cache::key(&tools, &settings)?)?;
+        caller.mark(invocation.output.as_deref(), &cache::key(&tools, &options)?)?;
     }
     Ok(launch::exit_like(status))
 }
@@ -83,7 +86,7 @@ struct Additions {
 }
 
 impl Additions {
-    fn plan(invocation: &Invocation, tools: &Tools, settings: &mut Settings) -> Result<Self> {
+    fn plan(invocation: &Invocation, tools: &Tools, options: &mut Options) -> Result<Self> {
         let mut additions = Self::default();
         if !invocation.has_inputs() || invocation.is_cut_short {
             return Ok(additions);
@@ -106,13 +109,13 @@ impl Additions {
 
         // With every source and the link in one command, it is known where the code ends up.
         if invocation.links() && invocation.product == Product::Executable {
-            settings.set("link", "executable")?;
+            options.set("link", "executable")?;
         }
         if invocation.reads_source() {
             additions.before.push(LINE_TABLES.into());
             additions.after.extend(header_flag());
         }
-        let after_optimiser = settings.options.at == At::Optimized;
+        let after_optimiser = options.at == At::Optimized;
         if invocation.generates_code() {
             // Under LTO, only the linker sees the code that ships. At -O0 there is nothing to wait
             // for, and a fat object's machine code may be linked as it is.
@@ -124,12 +127,12 @@ impl Additions {
                 additions.before.push(joined("-fpass-plugin=", &tools.plugin));
             }
             // clang ignores this parameter, and caches hash it.
-            additions.after.push(joined("--param=pathprof=", cache::key(tools, settings)?));
+            additions.after.push(joined("--param=pathprof=", cache::key(tools, options)?));
         }
         // lld optimises any bitcode that it meets, even with no -flto.
         let may_meet_bitcode = invocation.links_with_lld && tools.lld().is_ok();
         if invocation.links() && (invocation.lto.is_some() || may_meet_bitcode) {
-            additions.link_bitcode(invocation, tools, settings)?;
+            additions.link_bitcode(invocation, tools, options)?;
         }
         if needs_runtime {
             additions.after.extend(for_linker(&tools.runtime));
@@ -141,7 +144,7 @@ impl Additions {
         &mut self,
         invocation: &Invocation,
         tools: &Tools,
-        settings: &Settings,
+        options: &Options,
     ) -> Result<()> {
         self.after.extend(tools.instrumenting_linker()?);
         // At -O0, ThinLTO calls no plugin, though the objects may be waiting for it. Those that
@@ -151,15 +154,20 @@ impl Additions {
         }
         // lld's cache knows nothing of plugins.
         if let Some(folder) = &invocation.thinlto_cache {
-            let own = Path::new(folder).join(format!("pathprof-{}", cache::key(tools, settings)?));
+            let own = Path::new(folder).join(format!("pathprof-{}", cache::key(tools, options)?));
             self.after.extend(for_linker(joined("--thinlto-cache-dir=", own)));
         }
         Ok(())
     }
 }
 
+/// What another build system has to give clang, to compile as this wrapper does.
+pub fn compile_flags(plugin: &Path) -> impl Iterator<Item = OsString> + use<> {
+    [joined("-fpass-plugin=", plugin), LINE_TABLES.into()].into_iter().chain(header_flag())
+}
+
 /// Lets a program include `pathprof.h`. The folder is searched last, so it hides no other header.
-pub fn header_flag() -> Option<OsString> {
+fn header_flag() -> Option<OsString> {
     Some(joined("-idirafter", installation::file(HEADER).ok()?.parent()?))
 }
 

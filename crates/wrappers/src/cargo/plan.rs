@@ -7,17 +7,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use pathprof_options::At;
+use pathprof_options::{At, Options};
+use pathprof_system::atomic_file;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::arguments::Arguments;
 use super::config::Config;
-use super::rustc::Role;
-use super::toolchain::Rustc;
-use crate::output;
-use crate::wrapper::tools::{Tools, for_linker};
-use crate::wrapper::{cache, joined};
+use super::role::Role;
+use super::rustc::Rustc;
+use crate::cache;
+use crate::tools::Tools;
+use crate::words::{for_linker, joined};
 
 // Cargo cannot see the flags that a wrapper adds. So each crate is made to depend on one of these
 // variables, whose value changes when that crate's flags do.
@@ -31,7 +32,7 @@ pub const DEPENDENCY_KEY: &str = "PATHPROF_CARGO_DEPENDENCIES";
 const STANDARD_LIBRARY: [&str; 2] = ["/rustc", "/rust/deps"];
 
 #[derive(Serialize, Deserialize)]
-pub struct Plan {
+pub struct BuildPlan {
     pub at_source: bool,
     pub with_dependencies: bool,
     /// The flags that make rustc link with lld, the plugin and the runtime.
@@ -46,7 +47,7 @@ pub struct Plan {
     folder: PathBuf,
 }
 
-impl Plan {
+impl BuildPlan {
     pub fn new<'a>(
         arguments: &Arguments,
         config: Config,
@@ -59,13 +60,13 @@ impl Plan {
         let mut link_flags = vec![joined("-Clinker=", &tools.clang)];
         link_flags.extend(for_clang.map(|flag| joined("-Clink-arg=", flag)));
         Ok(Self {
-            at_source: arguments.settings.options.at == At::Source,
+            at_source: arguments.options.at == At::Source,
             with_dependencies: arguments.with_dependencies,
             link_flags,
             rustc_wrapper: config.rustc_wrapper,
             rustdoc: config.rustdoc,
-            options: arguments.settings.to_variable(),
-            key: cache::key(tools, &arguments.settings)?
+            options: arguments.options.to_list(),
+            key: cache::key(tools, &arguments.options)?
                 + &format!("{:016x}", xxh3_64(&fs_err::read(&tools.runtime)?)),
             members: members.map(Path::to_owned).collect(),
             sysroot: rustc.sysroot.clone(),
@@ -77,14 +78,14 @@ impl Plan {
         fs_err::create_dir_all(self.dependency_list())?;
         let text = serde_json::to_vec(self).context("Cargo needs paths that are UTF-8")?;
         let file = self.folder.join(format!("plan-{:016x}.json", xxh3_64(&text)));
-        output::write(Some(&file), |out| Ok(out.write_all(&text)?))?;
+        atomic_file::replace(&file, |out| Ok(out.write_all(&text)?))?;
         let member_key = format!("{} {}", env!("CARGO_PKG_VERSION"), self.at_source);
         cargo.env(PLAN, file).env(MEMBER_KEY, &member_key);
         cargo.env(DEPENDENCY_KEY, if self.with_dependencies { &member_key } else { "plain" });
 
         let pathprof = std::env::current_exe()?;
         for (variable, role) in [("RUSTC_WRAPPER", Role::Rustc), ("RUSTDOC", Role::Rustdoc)] {
-            let link = self.folder.join(role.link_name());
+            let link = self.folder.join(role.file_name());
             tempfile::Builder::new()
                 .make_in(&self.folder, |new| std::os::unix::fs::symlink(&pathprof, new))?
                 .persist(&link)?;
@@ -115,7 +116,7 @@ impl Plan {
         };
         let name = folder.as_os_str().as_bytes();
         let entry = self.dependency_list().join(format!("{:016x}", xxh3_64(name)));
-        output::write(Some(&entry), |out| Ok(out.write_all(name)?))
+        atomic_file::replace(&entry, |out| Ok(out.write_all(name)?))
     }
 
     /// The plugin's options for one link.
@@ -132,18 +133,19 @@ impl Plan {
                 foreign.insert(OsString::from_vec(name).into());
             }
         }
-        let mut options = self.options.clone();
+        let mut options = Options::default();
+        options.apply(&self.options)?;
         for folder in &foreign {
             let is_ours = self.members.iter().any(|member| member.starts_with(folder));
             if !is_ours {
                 let glob = globset::escape(&folder.to_string_lossy()).replace([';', '\\'], "?");
-                options.push(format!(";exclude=wholly:{glob}/*"));
+                options.set("exclude", format!("wholly:{glob}/*"))?;
             }
         }
         if is_executable {
-            options.push(";link=executable");
+            options.set("link", "executable")?;
         }
-        Ok(options)
+        Ok(options.to_list())
     }
 
     fn dependency_list(&self) -> PathBuf {

@@ -2,54 +2,52 @@
 
 mod trial;
 
+use std::fmt::Display;
+
 use anyhow::Result;
 use pathprof_system::installation;
-use pathprof_toolchain::{Llvm, RUNTIME, find_on_path, platform};
+use pathprof_toolchain::{Llvm, Platform, RUNTIME};
 
-use crate::wrapper::cargo::toolchain::Rustc;
-use crate::wrapper::tools::Tools;
+use crate::cargo::rustc::Rustc;
+use crate::tools::Tools;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Health {
     Fine,
     /// Something that only some users need is missing.
     Limited,
     Broken,
 }
 
-pub struct Finding {
-    pub verdict: Verdict,
+pub struct Check {
+    pub health: Health,
     pub observation: String,
     /// The command that mends it.
     pub remedy: Option<String>,
 }
 
-type Report<'a> = &'a mut dyn FnMut(Finding) -> Result<()>;
+type Report<'a> = &'a mut dyn FnMut(Check) -> Result<()>;
 
-/// Reports each finding as it is made, since the trials take a few seconds.
+/// Reports each check as it is made, since the trials take a few seconds.
 pub fn examine(report: Report) -> Result<()> {
-    if let Err(error) = platform::check_host() {
+    if let Err(error) = Platform::host() {
         return report(broken(error, None));
     }
     match installation::file(RUNTIME) {
         Ok(runtime) => report(fine(format!("runtime: {}", runtime.display())))?,
         Err(error) => {
-            return report(broken(format!("{error:#}"), Some(reinstallation(Llvm::PREFERRED))));
+            return report(broken(error, Some(reinstallation(Llvm::PREFERRED))));
         }
     }
     let tools = match Tools::choose() {
         Ok(tools) => tools,
         Err(error) => {
-            let chosen_by = ["PATHPROF_CLANG", "PATHPROF_LLVM"].into_iter();
-            let chosen_by: Vec<_> =
-                chosen_by.filter(|name| std::env::var_os(name).is_some()).collect();
-            if !chosen_by.is_empty() {
-                return report(broken(
-                    format!("{error:#}"),
-                    Some(format!("unset {}", chosen_by.join(" "))),
-                ));
-            }
-            return report(no_usable_clang(&Llvm::ALL));
+            let mut chosen_by = vec!["PATHPROF_CLANG", "PATHPROF_LLVM"];
+            chosen_by.retain(|name| std::env::var_os(name).is_some());
+            return report(match chosen_by[..] {
+                [] => no_usable_clang(&Llvm::ALL),
+                _ => broken(error, Some(format!("unset {}", chosen_by.join(" ")))),
+            });
         }
     };
     examine_llvm(&tools, report)?;
@@ -71,11 +69,10 @@ fn examine_llvm(tools: &Tools, report: Report) -> Result<()> {
     })?;
     report(match llvm.tool("opt") {
         Some(opt) => fine(format!("opt {major}: {}", opt.display())),
-        None => Finding {
-            verdict: Verdict::Limited,
-            observation: format!("{llvm}'s opt is not on PATH; it instruments bitcode by hand"),
-            remedy: Some(apt_get(&format!("llvm-{major}"))),
-        },
+        None => limited(
+            format!("{llvm}'s opt is not on PATH; it instruments bitcode by hand"),
+            Some(apt_get(&format!("llvm-{major}"))),
+        ),
     })?;
     report(tried(
         "a C program",
@@ -91,14 +88,13 @@ fn examine_llvm(tools: &Tools, report: Report) -> Result<()> {
 }
 
 fn examine_rust(default: &Tools, report: Report) -> Result<()> {
-    if find_on_path("rustc").next().is_none() {
-        let observation = "rustc is not on PATH; only `pathprof cargo` needs it".into();
-        return report(Finding { verdict: Verdict::Limited, observation, remedy: None });
+    if which::which("rustc").is_err() {
+        return report(limited("rustc is not on PATH; only `pathprof cargo` needs it", None));
     }
     let rustc = match Rustc::ask("rustc".as_ref(), None) {
         Ok(rustc) => rustc,
         Err(error) => {
-            return report(broken(format!("{error:#}"), Some("rustup default stable".into())));
+            return report(broken(error, Some("rustup default stable".into())));
         }
     };
     let Ok(tools) = rustc.choose_tools() else {
@@ -114,14 +110,11 @@ fn examine_rust(default: &Tools, report: Report) -> Result<()> {
     report(if *llvm_major == llvm.major() {
         fine(format!("rustc {release} uses {llvm} too"))
     } else {
-        Finding {
-            verdict: Verdict::Limited,
-            observation: format!(
-                "rustc {release} uses LLVM {llvm_major}, which does not match {llvm}. It can be \
-                 profiled, but the code may be optimised otherwise than in a plain build"
-            ),
-            remedy: Some(Rustc::replacement(llvm)),
-        }
+        let observation = format!(
+            "rustc {release} uses LLVM {llvm_major}, which does not match {llvm}. It can be \
+             profiled, but the code may be optimised otherwise than in a plain build"
+        );
+        limited(observation, Some(Rustc::replacement(llvm)))
     })?;
     if tools.lld().is_err() && llvm == default.llvm {
         return Ok(());
@@ -130,10 +123,13 @@ fn examine_rust(default: &Tools, report: Report) -> Result<()> {
 }
 
 /// Says why none of `versions` has both its clang and its plugin.
-fn no_usable_clang(versions: &[Llvm]) -> Finding {
+fn no_usable_clang(versions: &[Llvm]) -> Check {
     if let Some(llvm) = versions.iter().find(|llvm| has_plugin(**llvm)) {
         let major = llvm.major();
-        let other = find_on_path("clang").find_map(|clang| Llvm::major_of(&clang));
+        let other = which::which_all("clang")
+            .into_iter()
+            .flatten()
+            .find_map(|clang| Llvm::major_of(&clang));
         let other = other.map(|other| format!("; clang {other} is, and has no plugin"));
         return broken(
             format!("clang {major} is not on PATH{}", other.unwrap_or_default()),
@@ -160,17 +156,21 @@ fn apt_get(packages: &str) -> String {
     format!("sudo apt-get install {packages}")
 }
 
-fn tried(subject: &str, outcome: Result<()>, remedy: String) -> Finding {
+fn tried(subject: &str, outcome: Result<()>, remedy: String) -> Check {
     match outcome {
         Ok(()) => fine(format!("{subject} was built, run and counted exactly")),
         Err(error) => broken(format!("{subject} could not be profiled: {error:#}"), Some(remedy)),
     }
 }
 
-fn fine(observation: String) -> Finding {
-    Finding { verdict: Verdict::Fine, observation, remedy: None }
+fn fine(observation: String) -> Check {
+    Check { health: Health::Fine, observation, remedy: None }
 }
 
-fn broken(observation: impl ToString, remedy: Option<String>) -> Finding {
-    Finding { verdict: Verdict::Broken, observation: observation.to_string(), remedy }
+fn limited(observation: impl Display, remedy: Option<String>) -> Check {
+    Check { health: Health::Limited, ..broken(observation, remedy) }
+}
+
+fn broken(observation: impl Display, remedy: Option<String>) -> Check {
+    Check { health: Health::Broken, observation: format!("{observation:#}"), remedy }
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use pathprof_toolchain::Llvm;
 
-use crate::wrapper::tools::Tools;
+use crate::tools::Tools;
 
 pub struct Rustc {
     pub release: String,

@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use pathprof_system::destination;
+use serde_json::Value;
 use tempfile::TempDir;
-
-use crate::load::Inputs;
-use pathprof_profile::text;
 
 const C: &str = "
 volatile int sink;
@@ -77,24 +76,32 @@ impl Trial {
         self.0.path().join(name)
     }
 
-    fn run(&self, command: &mut Command) -> Result<()> {
+    fn run(&self, command: &mut Command) -> Result<Vec<u8>> {
         if command.get_current_dir().is_none() {
             command.current_dir(self.0.path());
         }
-        command.env("LLVMPROF_OUTPUT", self.path("profile")).env_remove(pathprof_options::VARIABLE);
+        command
+            .env(destination::VARIABLE, self.path("profile"))
+            .env_remove(pathprof_options::VARIABLE);
         let output = command.stdin(Stdio::null()).output().context("it does not start")?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         let complaint: Vec<_> =
-            complaint.lines().take(10).map(|line| text::truncate(line, 200)).collect();
+            complaint.lines().take(10).map(|line| format!("{line:.200}")).collect();
         ensure!(output.status.success(), "{}\n{}", output.status, complaint.join("\n"));
-        Ok(())
+        Ok(output.stdout)
     }
 
     fn check(&self) -> Result<()> {
-        let program = Inputs::file(self.path("profile")).load()?;
-        let probes = program.functions.iter().filter(|function| function.name.contains("probe"));
-        let mut counts: Vec<_> =
-            probes.flat_map(|function| function.paths.values()).map(|tally| tally.count).collect();
+        let json = self.run(pathprof()?.args([
+            "decode",
+            "--format=json",
+            "--function=*probe*",
+            "profile",
+        ]))?;
+        let list = |parent: &Value, field| parent[field].as_array().cloned().unwrap_or_default();
+        let functions = list(&serde_json::from_slice(&json)?, "functions");
+        let paths = functions.iter().flat_map(|function| list(function, "paths"));
+        let mut counts: Vec<_> = paths.filter_map(|path| path["count"].as_u64()).collect();
         counts.sort_unstable();
         ensure!(
             counts == EXPECTED_COUNTS,

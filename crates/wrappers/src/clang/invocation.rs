@@ -3,7 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use pathprof_toolchain::platform;
+use pathprof_toolchain::Platform;
+
+use crate::words::after;
 
 /// Options whose value is the next argument, which is therefore no input file.
 #[rustfmt::skip]
@@ -24,9 +26,9 @@ const TAKES_A_VALUE: &[&str] = &[
     "--stdlib", "--sysroot", "--undefine-macro",
 ];
 
-/// The last step that clang takes.
+/// The last phase that clang takes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum Phase {
     Preprocess,
     /// It parses, and makes no code.
     Check,
@@ -62,7 +64,7 @@ enum Input {
 
 #[derive(Debug, Default)]
 pub struct Invocation {
-    pub stage: Stage,
+    pub phase: Phase,
     pub product: Product,
     pub output: Option<OsString>,
     pub lto: Option<Lto>,
@@ -119,11 +121,11 @@ impl Invocation {
     }
 
     pub fn generates_code(&self) -> bool {
-        self.stage >= Stage::Compile && self.inputs.contains(&Input::Source)
+        self.phase >= Phase::Compile && self.inputs.contains(&Input::Source)
     }
 
     pub fn links(&self) -> bool {
-        self.stage == Stage::Link && self.inputs.iter().any(|&input| input != Input::Header)
+        self.phase == Phase::Link && self.inputs.iter().any(|&input| input != Input::Header)
     }
 
     fn add_input(&mut self, file: &Path) {
@@ -149,7 +151,7 @@ impl Invocation {
                 self.language = (text != "none").then(|| text.into());
             }
             "-target" | "--target=" => {
-                self.foreign_target = (!platform::supports(&text)).then(|| text.into());
+                self.foreign_target = Platform::of(&text).is_none().then(|| text.into());
             }
             "-O" => self.optimisation = Some(text.into()),
             "-fuse-ld=" | "--ld-path=" => {
@@ -164,14 +166,14 @@ impl Invocation {
     }
 
     fn add_flag(&mut self, word: &OsStr) {
-        let mut stop_at = |stage: Stage| self.stage = self.stage.min(stage);
+        let mut stop_at = |phase: Phase| self.phase = self.phase.min(phase);
         match &*word.to_string_lossy() {
             "-E" | "-M" | "-MM" | "--preprocess" | "--dependencies" | "--user-dependencies" => {
-                stop_at(Stage::Preprocess);
+                stop_at(Phase::Preprocess);
             }
             "-fsyntax-only" | "--analyze" | "--precompile" | "-emit-ast" | "-extract-api"
-            | "-verify-pch" | "-module-file-info" => stop_at(Stage::Check),
-            "-c" | "-S" | "--compile" | "--assemble" => stop_at(Stage::Compile),
+            | "-verify-pch" | "-module-file-info" => stop_at(Phase::Check),
+            "-c" | "-S" | "--compile" | "--assemble" => stop_at(Phase::Compile),
             "-shared" | "--shared" => self.product = Product::SharedLibrary,
             "-r" | "--emit-static-lib" => self.product = Product::Relocatable,
             "-flto=thin" => self.lto = Some(Lto::Thin),
@@ -181,12 +183,12 @@ impl Invocation {
             "-fno-fat-lto-objects" => self.fat_objects = false,
             "-v" | "--verbose" => self.is_verbose = true,
             "-m64" => self.foreign_abi = None,
-            flag if platform::FOREIGN_FLAGS.contains(&flag) => self.foreign_abi = Some(flag.into()),
+            flag @ ("-m16" | "-m32" | "-mx32") => self.foreign_abi = Some(flag.into()),
             flag if flag.starts_with("-obj") || flag.starts_with("-Obj") => {}
             _ => {
                 let long = ["--output=", "--language=", "--target=", "--ld-path=", "-fuse-ld="];
                 for option in long.into_iter().chain(["-Wl,", "-O", "-l", "-o", "-x"]) {
-                    if let Some(value) = super::after(word, option) {
+                    if let Some(value) = after(word, option) {
                         self.add_pair(option, value);
                     }
                 }

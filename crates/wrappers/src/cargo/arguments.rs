@@ -3,17 +3,17 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use pathprof_options::Options;
 use pathprof_system::UsageError;
 
-use crate::wrapper::settings::Settings;
-use crate::wrapper::{after, joined};
+use crate::words::{after, joined};
 
 const DEPENDENCIES: &str = "--pp-dependencies";
 
 #[derive(Default)]
 pub struct Arguments {
-    pub settings: Settings,
+    pub options: Options,
     pub with_dependencies: bool,
     /// From `+TOOLCHAIN`.
     pub toolchain: Option<String>,
@@ -22,7 +22,7 @@ pub struct Arguments {
     pub target_dir: Option<PathBuf>,
     pub config_overrides: Vec<String>,
     /// Those of `rest` that `cargo metadata` needs too.
-    pub shared: Vec<OsString>,
+    pub shared: Vec<String>,
     /// For Cargo, and after `--` for the program.
     pub rest: Vec<OsString>,
     pub runs_programs: bool,
@@ -36,8 +36,8 @@ impl Arguments {
             words.split_off(words.iter().position(|word| word == "--").unwrap_or(words.len()));
         let with_dependencies = words.iter().any(|word| word == DEPENDENCIES);
         words.retain(|word| word != DEPENDENCIES);
-        let settings = Settings::take_from(&mut words)?;
-        let mut parsed = Self { settings, with_dependencies, ..Self::default() };
+        let options = Options::take_from(&mut words).map_err(UsageError::new)?;
+        let mut parsed = Self { options, with_dependencies, ..Self::default() };
 
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
@@ -68,23 +68,17 @@ impl Arguments {
             "run" | "r" | "test" | "t" | "bench" => {
                 !parsed.rest.iter().any(|word| word == "--no-run")
             }
-            "" => {
-                return Err(
-                    UsageError("say which: pathprof cargo build|run|test|bench".into()).into()
-                );
-            }
-            other => {
-                let message =
-                    format!("pathprof cargo can build, run, test or bench, but not {other:?}");
-                return Err(UsageError(message).into());
-            }
+            "" => bail!(UsageError::new("say which: pathprof cargo build|run|test|bench")),
+            other => bail!(UsageError(format!(
+                "pathprof cargo can build, run, test or bench, but not {other:?}"
+            ))),
         };
         parsed.rest.extend(for_program);
         Ok(parsed)
     }
 
     fn share(&mut self, word: OsString) {
-        self.shared.push(word.clone());
+        self.shared.push(word.to_string_lossy().into());
         self.rest.push(word);
     }
 
@@ -100,7 +94,7 @@ impl Arguments {
         self.is_quiet |= matches!(&*text, "-q" | "--quiet");
         self.wants_help |= matches!(&*text, "-h" | "--help");
         if matches!(&*text, "--offline" | "--locked" | "--frozen") {
-            self.shared.push(word.clone());
+            self.shared.push(text.into());
         }
         self.rest.push(word);
     }
@@ -120,7 +114,7 @@ mod tests {
     fn the_programs_arguments_are_left_alone() {
         let line = "--pp-at=source +beta -q run --target-dir out --pp-dependencies -p a -- --pp-x --target";
         let parsed = parse(line).unwrap();
-        assert_eq!((parsed.settings.options.at, parsed.with_dependencies), (At::Source, true));
+        assert_eq!((parsed.options.at, parsed.with_dependencies), (At::Source, true));
         assert_eq!(
             (parsed.toolchain.as_deref(), parsed.subcommand.as_str()),
             (Some("beta"), "run")

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use toml::{Table, Value};
 
-use super::rustc::Role;
+use super::role::Role;
 
 pub struct Config {
     pub rustc: PathBuf,
