@@ -69,7 +69,9 @@ fn tell(label: &str, colour: AnsiColor, message: impl Display) {
         }
     }
     // With stderr gone there is nobody left to tell.
-    let _ = writeln!(anstream::stderr().lock(), "pathprof: {style}{label}:{style:#} {text}");
+    let _ = crate::progress::suspend(|| {
+        writeln!(anstream::stderr().lock(), "pathprof: {style}{label}:{style:#} {text}")
+    });
 }
 
 /// Notes a closed pipe where it happens, since serialisers hide the error's kind.

@@ -36,8 +36,8 @@ fn parse_fuzz(text: &str) -> Result<u64, &'static str> {
     settings::parse_fuzz(text.as_bytes())
 }
 
-/// The name of one of the variables that the runtime or the causal library reads.
-pub fn variable(name: &CStr) -> &OsStr {
+/// The name of one of the variables that the runtime reads.
+fn variable(name: &CStr) -> &OsStr {
     OsStr::from_bytes(name.to_bytes())
 }
 

@@ -22,11 +22,10 @@ pub enum Error {
     )]
     Newer(u32),
     #[error(
-        "the trace has format version {0}, which is newer than this pathprof reads ({newest}); \
-         use the pathprof that recorded it",
-        newest = crate::trace::VERSION
+        "the trace has format version {found}, which is newer than this pathprof reads \
+         ({newest}); use the pathprof that recorded it"
     )]
-    NewerTrace(u32),
+    NewerTrace { found: u32, newest: u32 },
     #[error("a profile of counts, not a trace; `pathprof wpp record` makes a trace")]
     NoTrace,
     #[error("the profile is cut short (truncated): it has {actual} bytes and needs {needed}")]

@@ -2,6 +2,7 @@
 //! `docs/reference/file-format.md` gives the bytes.
 #![forbid(unsafe_code)]
 
+mod builds;
 mod codec;
 pub mod coz;
 mod error;
@@ -14,9 +15,9 @@ pub mod trace;
 mod v1;
 mod validate;
 
+pub use builds::Reader;
 pub use codec::{digest, hash};
 pub use error::Error;
-pub use read::Reader;
 pub use v1::map::{decode_map, encode_map, function_key};
 pub use v1::sealed::write;
 pub use validate::validate;

@@ -6,7 +6,7 @@ use crate::map::{FileId, FunctionMap, LocationId, ModuleMap, NameId, ScopeId, Te
 
 impl ModuleMap {
     /// A map whose functions are these, in this order.
-    pub fn extract(&self, functions: &[u32]) -> Self {
+    pub fn extract(&self, functions: impl IntoIterator<Item = u32>) -> Self {
         let part = Self {
             name: self.name.clone(),
             directory: self.directory.clone(),
@@ -19,7 +19,7 @@ impl ModuleMap {
             ..*self
         };
         let mut copier = Copier { whole: self, part, copied: Copied::default() };
-        for &index in functions {
+        for index in functions {
             copier.add_function(self.functions[index as usize].clone());
         }
         for mut skipped in self.skipped.iter().cloned() {

@@ -1,2 +1,5 @@
-//! Records traces and causal experiments.
-#![forbid(unsafe_code)]
+//! Runs a program to record its trace, or to experiment on it.
+#![deny(unsafe_code)]
+
+pub mod causal;
+pub mod trace;

@@ -9,9 +9,8 @@ use pathprof_sampling::settings::Event;
 use pathprof_system::destination;
 use pathprof_system::launch;
 
+use crate::causal;
 use crate::causal::findings::Findings;
-use crate::causal::session::{Session, Settings};
-use crate::causal::{self, DEFAULT_FILE};
 use crate::commands::format::{Format, FormatArg};
 use crate::commands::program::ProgramArgs;
 use crate::select::{FunctionFilter, PathId};
@@ -20,6 +19,7 @@ use crate::{json, load, output};
 use pathprof_format::coz;
 use pathprof_profile::causal::CausalPaths;
 use pathprof_profile::text;
+use pathprof_record::causal::{DEFAULT_FILE, Session, Settings, companion};
 
 /// Find which path is worth speeding up, by experiments on the running program
 #[derive(clap::Args)]
@@ -103,8 +103,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn experiment(args: RunArgs) -> Result<ExitCode> {
     let RunArgs { output, runs, functions, path, speedup: speedups, period, length, program } =
         args;
-    let settings =
-        Settings { functions, path, speedups, period, length: Duration::from_nanos(length) };
+    let is_wanted = Box::new(move |function: &_, number| {
+        let is_fixed = |fixed: &PathId| fixed.number == number && fixed.function.matches(function);
+        functions.matches(function) && path.as_ref().is_none_or(is_fixed)
+    });
+    let settings = Settings { is_wanted, speedups, period, length: Duration::from_nanos(length) };
     let mut session = Session::open(&output, settings)?;
     let mut status = session.run(program.command())?;
     for _ in 1..runs {
@@ -152,7 +155,7 @@ fn problem(session: &Session) -> Option<&'static str> {
 
 fn report(args: &ReportArgs) -> Result<ExitCode> {
     let (file, shown) = (args.output.as_deref(), text::escape_path(&args.file));
-    let profile = args.paths.clone().unwrap_or_else(|| causal::companion(&args.file));
+    let profile = args.paths.clone().unwrap_or_else(|| companion(&args.file));
     let inputs = load::Inputs {
         files: vec![args.file.clone(), profile.clone()],
         options: Default::default(),
@@ -161,7 +164,11 @@ fn report(args: &ReportArgs) -> Result<ExitCode> {
     let runs = coz::parse(&fs_err::read(&args.file)?).with_context(|| shown.clone())?;
     ensure!(!runs.is_empty(), "{shown}: it is empty");
     let has_paths = args.paths.is_some() || profile.exists();
-    let paths = if has_paths { causal::load_paths(&profile)? } else { CausalPaths::default() };
+    let paths = if has_paths {
+        CausalPaths::of(load::sum(std::slice::from_ref(&profile), None)?.profile)
+    } else {
+        CausalPaths::default()
+    };
     let mut findings = Findings::new(&runs, &paths, args.top as usize);
     if !has_paths
         && findings.points.iter().flat_map(|point| &point.paths).any(|curve| curve.key.is_some())

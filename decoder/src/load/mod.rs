@@ -102,8 +102,8 @@ pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
         match (read(&mut reader, path), &bar) {
             (Ok(profile), _) => sum.profile.add(profile),
             (Err(error), None) => return Err(error),
-            (Err(error), Some(bar)) => {
-                bar.suspend(|| output::warn(format_args!("skipped {error:#}")));
+            (Err(error), Some(_)) => {
+                output::warn(format_args!("skipped {error:#}"));
                 sum.unreadable.push((path.clone(), format!("{error:#}")));
             }
         }

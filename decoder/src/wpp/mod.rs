@@ -2,7 +2,6 @@
 
 pub mod expand;
 pub mod hot;
-pub mod record;
 mod recording;
 pub mod stats;
 

@@ -2,14 +2,13 @@
 
 use pathprof_abi::file::{image_checksum, loss};
 
-use super::Reader;
 use super::records::Records;
 use super::samples::Samples;
 use super::slab::Slabs;
 use super::source::Source;
 use crate::layout::SlabLayout;
 use crate::v1::records::{Header, ImageRecord, ModuleRecord, SlabRecord};
-use crate::{Error, codec, limits};
+use crate::{Error, Reader, codec, limits};
 use pathprof_profile::counts::{Loss, Profile};
 
 pub(super) fn add_records(

@@ -7,12 +7,9 @@ mod samples;
 mod slab;
 mod source;
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
 
 use pathprof_abi::file::{MAGIC, VERSION};
 use zerocopy::FromBytes;
@@ -20,16 +17,9 @@ use zerocopy::FromBytes;
 use self::source::Source;
 use crate::v1::records::{HEADER_BYTES, Header};
 use crate::v1::sealed;
-use crate::{Error, codec, limits, trace};
-use pathprof_profile::counts::{Build, BuildId, Profile};
+use crate::{Error, Reader, limits, trace};
+use pathprof_profile::counts::Profile;
 use pathprof_profile::trace::Trace;
-
-/// Reads any number of files, and decodes the maps of each build only once.
-#[derive(Default)]
-pub struct Reader {
-    /// With nothing counted.
-    builds: HashMap<BuildId, Build>,
-}
 
 impl Reader {
     /// Reads a profile, or the counts of a trace.
@@ -45,20 +35,6 @@ impl Reader {
 
     pub fn read_bytes(&mut self, bytes: &[u8]) -> Result<Profile, Error> {
         self.read_source(&bytes)
-    }
-
-    /// The build that has these encoded maps, with nothing counted yet.
-    pub fn build(&mut self, encoded_maps: &[u8]) -> Result<(BuildId, Build), Error> {
-        let id = codec::hash(encoded_maps);
-        let build = match self.builds.entry(id) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(Build {
-                map: Arc::new(crate::decode_map(encoded_maps)?),
-                stored_map: encoded_maps.into(),
-                tallies: Default::default(),
-            }),
-        };
-        Ok((id, build.clone()))
     }
 
     fn trace_in(&mut self, source: &dyn Source) -> Result<Option<Trace>, Error> {
@@ -83,8 +59,11 @@ impl Reader {
         if crc32fast::hash(&sealed) != header.sealed_checksum.get() {
             return Err(Error::damaged("its checksum does not match"));
         }
-        let mut profile =
-            if sealed.is_empty() { Profile::default() } else { sealed::decode(&sealed, self)? };
+        let mut profile = if sealed.is_empty() {
+            Profile::default()
+        } else {
+            sealed::decode(&sealed, |map| self.build(map))?
+        };
         drop(sealed);
         live::add_records(source, &header, HEADER_BYTES + sealed_bytes, self, &mut profile)?;
         Ok(profile)

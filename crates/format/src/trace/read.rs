@@ -71,7 +71,7 @@ fn split(bytes: &[u8]) -> Result<Sections<'_>, Error> {
     match number(take(MAGIC.len(), 4)?) as u32 {
         VERSION => {}
         0 => return Err(Error::damaged("its format version is 0")),
-        newer => return Err(Error::NewerTrace(newer)),
+        found => return Err(Error::NewerTrace { found, newest: VERSION }),
     }
     let (mut sections, mut start) = (Sections::default(), MAGIC.len() + 4);
     loop {

@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use zerocopy::{FromZeros, IntoBytes};
 
 use super::records::Header;
-use crate::read::Reader;
 use crate::{Error, codec};
-use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
+use pathprof_profile::counts::{Build, BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 use pathprof_profile::map::Bytes;
 
 /// The stored form. Changing it changes the file format.
@@ -68,7 +67,10 @@ pub fn write(profile: &Profile, mut out: impl Write) -> io::Result<()> {
     out.write_all(&sealed)
 }
 
-pub(crate) fn decode(bytes: &[u8], reader: &mut Reader) -> Result<Profile, Error> {
+pub(crate) fn decode(
+    bytes: &[u8],
+    mut build_of: impl FnMut(&[u8]) -> Result<(BuildId, Build), Error>,
+) -> Result<Profile, Error> {
     let sealed: Sealed = codec::decode(bytes)
         .map_err(|cause| Error::damaged(format!("its sealed part cannot be decoded: {cause}")))?;
     let losses = crate::losses::from_bits(sealed.losses)?;
@@ -77,7 +79,7 @@ pub(crate) fn decode(bytes: &[u8], reader: &mut Reader) -> Result<Profile, Error
         profile.add_sampling(event, SampleTotals { taken, pathless });
     }
     for stored in sealed.builds {
-        let (id, mut build) = reader.build(stored.map)?;
+        let (id, mut build) = build_of(stored.map)?;
         for SealedPath { function, path, count, samples } in stored.paths {
             if build.record(function, path, &Tally { count, samples })? {
                 profile.losses.insert(Loss::Saturated);

@@ -9,9 +9,9 @@ use pathprof_system::launch;
 use crate::commands::program::ProgramArgs;
 use crate::progress::{self, ProgressBar};
 use crate::wpp::DEFAULT_FILE;
-use crate::wpp::record::{Recorder, Summary};
 use crate::{load, output};
 use pathprof_profile::text::{counted, escape_path};
+use pathprof_record::trace::{Recorder, Summary};
 
 /// Run a program that was built with --pp-mode=trace, and compress its events as they come
 #[derive(clap::Args)]
@@ -56,7 +56,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let program = recorder.start(args.program.command())?;
         let progress =
             if args.quiet { ProgressBar::hidden() } else { progress::spinner("Recording") };
-        recorder.record(program, args.memory_limit, &progress, out)
+        let show = |events| {
+            if !progress.is_hidden() {
+                progress.set_message(counted(events, "event"));
+            }
+        };
+        recorder.record(program, args.memory_limit, &show, out)
     })?;
     let Summary { status, events, threads, file_bytes, losses } = summary;
     losses.into_iter().for_each(|loss| output::warn(loss.explain().message));

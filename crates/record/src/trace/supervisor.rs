@@ -6,16 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use pathprof_channel::Receiver;
 use pathprof_profile::counts::Loss;
 use pathprof_system::launch::{self, Running};
 use rustix::io::Errno;
 use rustix::process::{WaitOptions, wait};
 
+use super::channel::Receiver;
 use super::collector::{Collected, Collector};
-use crate::output;
-use crate::progress::ProgressBar;
-use pathprof_profile::text;
 
 /// How long an untraced process, such as a shell, is given to start a traced one.
 const GRACE: Duration = Duration::from_secs(2);
@@ -23,7 +20,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub struct Supervisor<'a> {
     pub collector: Collector,
     pub receiver: &'a Receiver,
-    pub progress: &'a ProgressBar,
+    pub progress: &'a (dyn Fn(u64) + Sync),
 }
 
 impl Supervisor<'_> {
@@ -49,9 +46,7 @@ impl Supervisor<'_> {
 
     fn collect(&mut self) {
         self.collector.collect();
-        if !self.progress.is_hidden() {
-            self.progress.set_message(text::counted(self.collector.collected.events, "event"));
-        }
+        (self.progress)(self.collector.collected.events);
     }
 
     /// Returns false if it was interrupted while traced processes were running.
@@ -71,12 +66,12 @@ impl Supervisor<'_> {
                 if explain_at.take_if(|time| *time < last_traced).is_some() {
                     let note = "the program has ended, but traced processes that it started go on; \
                                 Ctrl-C ends the recording and keeps it";
-                    self.progress.suspend(|| output::note(note));
+                    tracing::info!("{note}");
                 }
             } else if last_traced.elapsed() > GRACE {
                 let warning = "the program left untraced processes running; what they start from \
                                now on is not recorded";
-                self.progress.suspend(|| output::warn(warning));
+                tracing::warn!("{warning}");
                 return Ok(true);
             }
         }

@@ -1,7 +1,7 @@
 //! Runs a program under the causal library, and adds its experiments to a file.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{CStr, OsStr, OsString};
 use std::io::{Read, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::ExitStatusExt;
@@ -11,25 +11,26 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use pathprof_delays::{BOARD_VARIABLE, Board, PathId};
+use pathprof_format::{Reader, coz};
+use pathprof_profile::program::Function;
+use pathprof_profile::text;
 use pathprof_sampling::settings::{EVENT_VARIABLE, PERIOD_VARIABLE};
 use pathprof_system::destination::Destination;
 use pathprof_system::{installation, launch};
 
+use super::companion;
 use super::plan::Plan;
 use super::watch::{Reading, Watch};
-use super::{companion, load_paths};
-use crate::output;
-use crate::sample_settings::variable;
-use crate::select::{self, FunctionFilter};
-use pathprof_format::coz;
 use pathprof_profile::causal::{CausalPaths, Experiment, PathKey, Progress, Totals, WHOLE_RUN};
 
 /// How long to wait for samples when no path can be chosen yet.
 const PATIENCE: Duration = Duration::from_millis(20);
 
+/// Whether to experiment on the path of this function that has this number.
+type PathFilter = dyn Fn(&Function, u64) -> bool;
+
 pub struct Settings {
-    pub functions: FunctionFilter,
-    pub path: Option<select::PathId>,
+    pub is_wanted: Box<PathFilter>,
     /// Empty for the whole range.
     pub speedups: Vec<u32>,
     /// Nanoseconds of CPU time for each sample.
@@ -102,7 +103,7 @@ impl Session {
         let (status, elapsed) = watch.ended.expect("that many visits cannot come first");
 
         if board.points.overflowed() {
-            output::warn("the program has more than 256 progress points; the rest were ignored");
+            tracing::warn!("the program has more than 256 progress points; the rest were ignored");
         }
         if !self.profile.exists() {
             return Ok(status);
@@ -162,6 +163,7 @@ impl Session {
         let name = self.profile.as_os_str().as_bytes().split(|&byte| byte == b'%');
         let literal = OsString::from_vec(name.collect::<Vec<_>>().join(&b"%%"[..]));
         Destination::new(Some(literal.into()))?.give_to(command);
+        let variable = |name: &'static CStr| OsStr::from_bytes(name.to_bytes());
         command
             .env("LD_PRELOAD", preload)
             .env(variable(BOARD_VARIABLE), file.path())
@@ -219,12 +221,8 @@ impl Session {
 
     pub fn is_wanted(&self, path: PathKey) -> bool {
         self.paths.function(path.function_key).is_some_and(|function| {
-            let is_fixed = |fixed: &select::PathId| {
-                fixed.number == path.number && fixed.function.matches(function)
-            };
             path.number < function.map().numbering.possible_paths()
-                && self.settings.functions.matches(function)
-                && self.settings.path.as_ref().is_none_or(is_fixed)
+                && (self.settings.is_wanted)(function, path.number)
         })
     }
 
@@ -238,6 +236,10 @@ impl Session {
     fn append(&mut self, lines: String) -> Result<()> {
         Ok(self.file.write_all(lines.as_bytes())?)
     }
+}
+
+fn load_paths(file: &Path) -> Result<CausalPaths> {
+    Ok(CausalPaths::of(Reader::default().read(file).with_context(|| text::escape_path(file))?))
 }
 
 fn select(board: &Board, PathKey { function_key, number }: PathKey, speedup: u32) {

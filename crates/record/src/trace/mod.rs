@@ -7,6 +7,8 @@
 //! Every stage is bounded and waits for the next, so nothing is dropped and no raw trace is stored.
 
 mod catalogue;
+#[allow(unsafe_code)]
+mod channel;
 mod collector;
 mod supervisor;
 
@@ -17,14 +19,13 @@ use std::process::{Command, ExitStatus};
 use std::sync::mpsc;
 
 use anyhow::{Context, Result};
-use pathprof_channel::Receiver;
 use pathprof_format::trace::Writer;
 use pathprof_profile::counts::Loss;
 use pathprof_profile::trace::Ending;
 use pathprof_sequitur::Builder;
 use pathprof_system::launch::{self, Running};
 
-use crate::progress::ProgressBar;
+use channel::Receiver;
 use collector::{Batch, Collected, Collector};
 use supervisor::Supervisor;
 
@@ -54,12 +55,13 @@ impl Recorder {
         launch::spawn(command.env(pathprof_abi::trace::VARIABLE, self.receiver.path()))
     }
 
-    /// Returns when the program has ended, even if the trace cannot be written.
+    /// Returns when the program has ended, even if the trace cannot be written. `progress` is
+    /// told the number of events so far.
     pub fn record(
         &self,
         program: Running,
         memory_limit: usize,
-        progress: &ProgressBar,
+        progress: &(dyn Fn(u64) + Sync),
         out: &mut dyn Write,
     ) -> Result<Summary> {
         let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);

@@ -1,5 +1,4 @@
-//! Makes the memory that traced programs write to. It is a crate so that the command can forbid
-//! `unsafe`.
+//! The recorder's end of the memory that traced programs write to.
 
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -9,7 +8,9 @@ use std::time::Duration;
 
 use pathprof_abi::trace::{self, Channel};
 use rustix::fs::{self, MemfdFlags, SealFlags};
-use rustix::process::{Resource, getrlimit};
+use rustix::mm::{MapFlags, ProtFlags, mmap};
+use rustix::process::{Flock, FlockType, Resource, fcntl_getlk, getrlimit};
+use rustix::thread::{futex, gettid};
 
 /// Programs wait for room in the channel until this is dropped, or the thread that made it ends.
 pub struct Receiver {
@@ -28,14 +29,10 @@ impl Receiver {
             fs::memfd_create(trace::FILE_NAME, MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
         fs::ftruncate(&file, bytes as u64)?;
         fs::fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
+        let access = ProtFlags::READ | ProtFlags::WRITE;
         // SAFETY: the kernel chooses the address, so no existing memory is replaced.
-        let address = unsafe {
-            libc::mmap(std::ptr::null_mut(), bytes, access, libc::MAP_SHARED, file.as_raw_fd(), 0)
-        };
-        if address == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
+        let address =
+            unsafe { mmap(std::ptr::null_mut(), bytes, access, MapFlags::SHARED, &file, 0)? };
         // SAFETY: the mapping is aligned, cannot shrink and is never unmapped. A channel is all
         // atomics, so any bytes are valid and other processes may change them.
         let channel: &Channel = unsafe { &*address.cast() };
@@ -56,12 +53,8 @@ impl Receiver {
 
     /// Whether any other process has the channel mapped. Each holds a lock for as long as it does.
     pub fn has_writers(&self) -> bool {
-        let (l_type, l_whence) = (libc::F_WRLCK as i16, libc::SEEK_SET as i16);
-        let mut lock = libc::flock { l_type, l_whence, l_start: 0, l_len: 1, l_pid: 0 };
-        // SAFETY: this command takes a pointer to a `flock`.
-        let failed =
-            unsafe { libc::fcntl(self.file.as_raw_fd(), libc::F_GETLK, &raw mut lock) } != 0;
-        failed || lock.l_type != libc::F_UNLCK as i16
+        let first_byte = Flock { length: 1, ..FlockType::WriteLock.into() };
+        !matches!(fcntl_getlk(&self.file, &first_byte), Ok(None))
     }
 }
 
@@ -79,27 +72,23 @@ fn mark_on_death(word: &'static AtomicU32) -> io::Result<()> {
     let list = Box::leak(Box::new([0_usize; 4]));
     let (head, entry) = (list.as_ptr() as usize, &raw const list[3] as usize);
     *list = [entry, (word.as_ptr() as usize).wrapping_sub(entry), 0, head];
-    // SAFETY: `gettid` takes nothing. The list is well formed, and it and the word are never freed.
-    let result = unsafe {
-        word.store(libc::syscall(libc::SYS_gettid) as u32, SeqCst);
-        libc::syscall(libc::SYS_set_robust_list, list.as_ptr(), 3 * size_of::<usize>())
-    };
+    word.store(gettid().as_raw_pid() as u32, SeqCst);
+    // SAFETY: the list is well formed, and it and the word are never freed.
+    let result =
+        unsafe { libc::syscall(libc::SYS_set_robust_list, list.as_ptr(), 3 * size_of::<usize>()) };
     if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Sleeps while a word that other processes can see holds 1, for `limit` at most.
 pub fn sleep_while_set(word: &AtomicU32, limit: Duration) {
-    let limit =
-        libc::timespec { tv_sec: limit.as_secs() as i64, tv_nsec: limit.subsec_nanos().into() };
-    // SAFETY: both pointers are live references.
-    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), libc::FUTEX_WAIT, 1, &raw const limit) };
+    // Every error means that the sleep is over.
+    let _ = futex::wait(word, futex::Flags::empty(), 1, limit.try_into().ok().as_ref());
 }
 
 /// Clears such a word, and wakes whoever sleeps on it.
 pub fn wake(word: &AtomicU32) {
     if word.load(SeqCst) != 0 {
         word.store(0, SeqCst);
-        // SAFETY: the pointer is a live reference.
-        unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), libc::FUTEX_WAKE, i32::MAX) };
+        let _ = futex::wake(word, futex::Flags::empty(), i32::MAX as u32);
     }
 }

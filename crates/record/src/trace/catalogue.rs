@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
+use indexmap::{IndexMap, IndexSet};
 use pathprof_abi::trace::{self as wire, Channel};
 use pathprof_format::Reader;
 use pathprof_profile::map::ModuleMap;
@@ -13,27 +14,15 @@ use rustc_hash::FxHashMap;
 pub struct Catalogue {
     /// By terminal.
     pub events: Vec<TraceEvent>,
-    modules: Vec<Module>,
+    /// By index in the channel, the modules that have events, each with its functions that ran.
+    /// Events number both in this order.
+    ran: IndexMap<u16, IndexSet<u32>>,
     /// By the words that a program writes: the prefix or 0, and the main word.
     by_words: FxHashMap<(u64, u64), u32>,
     /// By function key and path, so that the copies of an inline function have the same events.
     by_meaning: FxHashMap<(u64, Option<u64>), u32>,
     /// By index in the channel. `None` if the module's maps cannot be read.
-    in_channel: FxHashMap<u16, Option<Announced>>,
-}
-
-struct Announced {
-    map: Arc<ModuleMap>,
-    /// In `modules`, once it has an event.
-    place: Option<u32>,
-}
-
-struct Module {
-    map: Arc<ModuleMap>,
-    /// By index in `map`, the number that events have for each function that ran.
-    numbers: FxHashMap<u32, u32>,
-    /// The other way round.
-    functions: Vec<u32>,
+    maps: FxHashMap<u16, Option<Arc<ModuleMap>>>,
 }
 
 impl Catalogue {
@@ -46,24 +35,15 @@ impl Catalogue {
     #[cold]
     fn add(&mut self, channel: &Channel, prefix: u64, main: u64) -> Option<u32> {
         let wire::Event { module, function, path } = wire::Event::unpack(prefix, main);
-        let read = || Some(Announced { map: read_maps(channel, module)?, place: None });
-        let Announced { map, place } =
-            self.in_channel.entry(module).or_insert_with(read).as_mut()?;
+        let map = self.maps.entry(module).or_insert_with(|| read_maps(channel, module)).as_ref()?;
         let function_map = map.functions.get(function as usize)?;
         if path.is_some_and(|path| path >= function_map.numbering.possible_paths()) {
             return None;
         }
         let terminal = *self.by_meaning.entry((function_map.key, path)).or_insert_with(|| {
-            let module = *place.get_or_insert_with(|| {
-                let (numbers, functions) = Default::default();
-                self.modules.push(Module { map: Arc::clone(map), numbers, functions });
-                self.modules.len() as u32 - 1
-            });
-            let Module { numbers, functions, .. } = &mut self.modules[module as usize];
-            let function = *numbers.entry(function).or_insert_with(|| {
-                functions.push(function);
-                functions.len() as u32 - 1
-            });
+            let ran = self.ran.entry(module);
+            let module = ran.index() as u32;
+            let function = ran.or_default().insert_full(function).0 as u32;
             self.events.push(TraceEvent { module, function, path });
             self.events.len() as u32 - 1
         });
@@ -73,7 +53,10 @@ impl Catalogue {
 
     /// The maps of the functions that ran, in the order in which events number them.
     pub fn maps(&self) -> impl Iterator<Item = ModuleMap> {
-        self.modules.iter().map(|module| module.map.extract(&module.functions))
+        self.ran.iter().map(|(module, functions)| {
+            let map = self.maps[module].as_ref().expect("a module with events has maps");
+            map.extract(functions.iter().copied())
+        })
     }
 }
 

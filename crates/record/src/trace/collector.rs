@@ -12,6 +12,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
 use super::catalogue::Catalogue;
+use super::channel;
 
 const LONGEST_SLEEP: Duration = Duration::from_millis(10);
 const SWEEP_INTERVAL: Duration = Duration::from_millis(50);
@@ -64,7 +65,7 @@ impl Collector {
         if most.unwrap_or(0) < RING_WORDS / 2 {
             channel.recorder_sleeps.store(1, SeqCst);
             if !channel.rings[..self.rings_used()].iter().any(|ring| ring.is_crowded()) {
-                pathprof_channel::sleep_while_set(&channel.recorder_sleeps, LONGEST_SLEEP);
+                channel::sleep_while_set(&channel.recorder_sleeps, LONGEST_SLEEP);
             }
             channel.recorder_sleeps.store(0, SeqCst);
         }
@@ -97,7 +98,7 @@ impl Collector {
                 }
             }
         });
-        pathprof_channel::wake(&ring.writer_waits);
+        channel::wake(&ring.writer_waits);
         if !terminals.is_empty() {
             let name = *stream.name.get_or_insert_with(|| {
                 let owner = Owner::unpack(channel.owners[index].load(Relaxed));
