@@ -37,6 +37,13 @@ pub fn write_styled<T>(
     }
 }
 
+/// How wide output may be: `COLUMNS`, or else the terminal's width, or else 100.
+pub fn columns() -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let measured = || terminal_size::terminal_size().map(|(width, _)| usize::from(width.0));
+    asked.or_else(measured).filter(|&columns| columns > 0).unwrap_or(100).clamp(40, 1000)
+}
+
 /// Whether results for `file` (or stdout) may be coloured. Honours `NO_COLOR` and `CLICOLOR_FORCE`.
 pub fn is_coloured(file: Option<&Path>) -> bool {
     file.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never

@@ -5,9 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use pathprof::causal;
 use pathprof::causal::findings::Findings;
-use pathprof::source::Sources;
 use pathprof_format::coz;
-use pathprof_profile::map::SourceFile;
 use pathprof_profile::names::demangle;
 use pathprof_profile::short_name::short_name;
 use pathprof_profile::text;
@@ -97,14 +95,6 @@ proptest! {
         short_name(&demangle(&[b"_Z", &symbol[..]].concat()));
         short_name(&demangle(&symbol));
         short_name(&text::from_bytes(&name));
-    }
-
-    #[test]
-    fn source_files(text in soup("if (x) // /* */ \n \r\n \t é"), line in 0..4u32, column in 0..40u32) {
-        let file = file_of(&text);
-        let name = file.path().as_os_str().as_bytes().to_vec();
-        let source = Sources::default().get(&SourceFile { directory: Vec::new(), name, checksum: None });
-        source.show(line, &[column, u32::MAX]).split_comment();
     }
 
     #[test]

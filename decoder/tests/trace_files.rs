@@ -8,10 +8,10 @@ use std::ops::Range;
 use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
-use pathprof::source::{SourceArgs, Sources};
 use pathprof::wpp::expand::{self, Start};
 use pathprof::wpp::hot::{self, HotSubpaths, MinCost, Search};
 use pathprof::wpp::{Recording, stats::Stats};
+use pathprof_analysis::source::Sources;
 use pathprof_format::trace::Writer;
 use pathprof_format::{Error, Reader};
 use pathprof_profile::trace::{Ending, Trace};
@@ -71,7 +71,7 @@ fn run_every_command(trace: Trace) {
     let min_cost = MinCost::Share(0.01);
     let search =
         Search { min_length: 4, max_length: 9, min_cost, keep_shifted_copies: false, top: 3 };
-    let sources = Sources::new(&SourceArgs::default());
+    let sources = Sources::default();
     let found = HotSubpaths::find(&recording, &sources, &search);
     hot::text::write(out, &found, 80).unwrap();
     hot::html::render(&found, "fuzzed");

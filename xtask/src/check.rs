@@ -88,6 +88,6 @@ fn install_page_tools() -> Result<()> {
 
 fn npm() -> Command {
     let mut npm = Command::new("npm");
-    npm.current_dir(shell::root().join("decoder"));
+    npm.current_dir(shell::root().join("crates/render"));
     npm
 }

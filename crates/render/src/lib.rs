@@ -1,2 +1,11 @@
 //! Text, HTML, JSON and exports of what the analyses find.
 #![forbid(unsafe_code)]
+
+pub mod drawing;
+pub mod html;
+pub mod json;
+pub mod numbers;
+pub mod report;
+pub mod route;
+pub mod table;
+pub mod terminal;

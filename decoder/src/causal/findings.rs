@@ -6,11 +6,11 @@ use serde::Serialize;
 
 pub use super::statistics::Prediction;
 use super::statistics::{Observation, predict};
-use crate::drawing::{Artist, Drawing, Options};
-use crate::source::Sources;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::causal::{CausalPaths, Experiment, Label, Progress, Run, Totals, WHOLE_RUN};
 use pathprof_profile::short_name::short_name;
-use pathprof_profile::text::{counted, percent};
+use pathprof_render::drawing::{Drawing, Options, PathDrawer};
+use pathprof_render::numbers::{counted, percent};
 
 /// The speed-up that paths are ranked by.
 const HEADLINE: u32 = 50;
@@ -291,7 +291,7 @@ impl Findings {
             curve.drawing = curve.source.path().and_then(|id| {
                 let function = paths.function(id.function_key)?;
                 let path = function.map().numbering.decode(id.number)?;
-                Some(Artist::new(function, sources, Options::default()).draw(&path))
+                Some(PathDrawer::new(function, sources, Options::default()).draw(&path))
             });
         }
     }

@@ -1,9 +1,8 @@
 //! `causal report` as one HTML page, with each curve in SVG.
 
 use super::findings::{Curve, Findings, Point, Verdict};
-use crate::drawing;
-use crate::html::{Page, bar, escape};
-use pathprof_profile::text::{counted, percent};
+use pathprof_render::html::{Page, bar, escape};
+use pathprof_render::numbers::{counted, percent};
 
 const STYLE: &str = include_str!("causal.css");
 
@@ -23,7 +22,7 @@ pub fn render(findings: &Findings, title: &str) -> String {
     body.extend(findings.notes.iter().map(|note| format!("<p>{}</p>\n", escape(note))));
     body.extend(findings.points.iter().enumerate().map(|(index, each)| point(index, each)));
     body += "</main>";
-    Page { title, style: STYLE, body: &body, ..Page::default() }.render()
+    Page { title, style: STYLE, body: &body }.to_string()
 }
 
 fn point(index: usize, point: &Point) -> String {
@@ -57,7 +56,7 @@ fn point(index: usize, point: &Point) -> String {
             escape(&curve.name),
             escape(&curve.summary),
             plot(curve, point.scale()),
-            curve.drawing.as_ref().map(drawing::html::render).unwrap_or_default(),
+            curve.drawing.as_ref().map(ToString::to_string).unwrap_or_default(),
         );
     }
     html

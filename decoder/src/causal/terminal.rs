@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::findings::{Curve, Findings, Point, Prediction};
-use crate::drawing::terminal::{self, ACCENT, FAINT, STRONG, paragraph};
-use crate::table::{Column, Table};
-use pathprof_profile::text::{counted, percent};
+use pathprof_render::drawing::terminal;
+use pathprof_render::numbers::{counted, percent};
+use pathprof_render::table::{Column, Table};
+use pathprof_render::terminal::{ACCENT, FAINT, STRONG, paragraph};
 
 const BAR_COLUMNS: usize = 40;
 

@@ -13,13 +13,15 @@ use crate::causal;
 use crate::causal::findings::Findings;
 use crate::commands::format::{Format, FormatArg};
 use crate::commands::program::ProgramArgs;
-use crate::select::{FunctionFilter, PathId};
-use crate::source::{SourceArgs, Sources};
-use crate::{json, load, output};
+use crate::select::FunctionArgs;
+use crate::source::SourceArgs;
+use crate::{load, output};
+use pathprof_analysis::select::PathId;
 use pathprof_format::coz;
 use pathprof_profile::causal::CausalPaths;
 use pathprof_profile::text;
 use pathprof_record::causal::{DEFAULT_FILE, Session, Settings, companion};
+use pathprof_render::json;
 
 /// Find which path is worth speeding up, by experiments on the running program
 #[derive(clap::Args)]
@@ -44,9 +46,9 @@ struct RunArgs {
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     #[command(flatten)]
-    functions: FunctionFilter,
+    functions: FunctionArgs,
     /// Only the path with this number, or FUNCTION#NUMBER
-    #[arg(long, value_name = "ID", value_parser = PathId::parse)]
+    #[arg(long, value_name = "ID", value_parser = crate::select::parse_path_id)]
     path: Option<PathId>,
     /// Only take this percentage off a path's time; may be repeated [default: 25, 50, 75, 100]
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(1..=100))]
@@ -103,6 +105,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn experiment(args: RunArgs) -> Result<ExitCode> {
     let RunArgs { output, runs, functions, path, speedup: speedups, period, length, program } =
         args;
+    let functions = functions.filter();
     let is_wanted = Box::new(move |function: &_, number| {
         let is_fixed = |fixed: &PathId| fixed.number == number && fixed.function.matches(function);
         functions.matches(function) && path.as_ref().is_none_or(is_fixed)
@@ -178,13 +181,13 @@ fn report(args: &ReportArgs) -> Result<ExitCode> {
             "{profile} is missing, so no source is shown; --paths can name it"
         ));
     }
-    findings.draw(&paths, &Sources::new(&args.sources));
+    findings.draw(&paths, &args.sources.sources());
     match args.format.of(file) {
         Format::Text => output::write_styled(file, |out| {
-            Ok(causal::terminal::write(out, &findings, text::terminal_columns())?)
+            Ok(causal::terminal::write(out, &findings, output::columns())?)
         })?,
         Format::Json => {
-            output::write(file, |out| json::write(out, &Document { schema: 1, findings }))?
+            output::write(file, |out| Ok(json::write(out, &Document { schema: 1, findings })?))?
         }
         Format::Html => {
             let page = causal::html::render(&findings, &shown);

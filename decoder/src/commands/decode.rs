@@ -8,8 +8,9 @@ use pathprof_profile::legacy::LegacyProfile;
 use pathprof_system::UsageError;
 
 use crate::load::{self, Inputs};
-use crate::select::{FunctionFilter, PathId};
+use crate::select::FunctionArgs;
 use crate::{decode, output};
+use pathprof_analysis::select::PathId;
 use pathprof_profile::program::Program;
 use pathprof_profile::text;
 
@@ -19,9 +20,9 @@ pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
-    functions: FunctionFilter,
+    functions: FunctionArgs,
     /// Only this path, whether or not it ran: a number, or FUNCTION#NUMBER as reports write it
-    #[arg(long, value_name = "ID", value_parser = PathId::parse)]
+    #[arg(long, value_name = "ID", value_parser = crate::select::parse_path_id)]
     path: Option<PathId>,
     /// Also list the functions that never ran
     #[arg(long)]
@@ -71,7 +72,8 @@ fn keep_functions_that_ran(program: &mut Program) {
 }
 
 fn keep_path(program: &mut Program, path: &PathId) -> Result<()> {
-    path.function.apply(program);
+    crate::select::warn_of_unmatched(&path.function, &[program]);
+    path.function.retain(program);
     let number = path.number;
     let possible =
         |function: &pathprof_profile::program::Function| function.map().numbering.possible_paths();
@@ -115,7 +117,9 @@ impl Legacy {
     }
 
     fn list(&self, args: &Args) -> Result<ExitCode> {
-        if !args.functions.is_empty() || args.path.is_some() || args.inputs.options.since.is_some()
+        if !args.functions.filter().is_empty()
+            || args.path.is_some()
+            || args.inputs.options.since.is_some()
         {
             bail!(UsageError(
                 "--function, --path and --since do not apply to a profile from LLVM 2.9 to 3.3"

@@ -9,8 +9,8 @@ use crate::commands::format::{Format, FormatArg};
 use crate::diff::view::{Artists, View};
 use crate::diff::{self, Diff};
 use crate::load::{self, Inputs};
-use crate::select::FunctionFilter;
-use crate::source::{SourceArgs, Sources};
+use crate::select::FunctionArgs;
+use crate::source::SourceArgs;
 use crate::{output, progress};
 use pathprof_profile::program::Program;
 use pathprof_profile::text;
@@ -24,7 +24,7 @@ pub struct Args {
     /// The profile to compare to
     new: PathBuf,
     #[command(flatten)]
-    functions: FunctionFilter,
+    functions: FunctionArgs,
     /// What shares are of: cost, count, or a sampled event such as time
     #[arg(long, value_name = "WEIGHT", default_value = "cost", alias = "weight")]
     sort: Weight,
@@ -56,15 +56,16 @@ fn parse_points(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (old, new) = (args.load(&args.old)?, args.load(&args.new)?);
-    args.functions.warn_of_unmatched(&[&old, &new]);
-    let points = args.threshold.unwrap_or(if args.functions.is_empty() { 0.1 } else { 0.0 });
+    let filter = args.functions.filter();
+    crate::select::warn_of_unmatched(&filter, &[&old, &new]);
+    let points = args.threshold.unwrap_or(if filter.is_empty() { 0.1 } else { 0.0 });
     let spinner = progress::spinner("Matching paths");
-    let diff = Diff::of([&old, &new], &args.functions, &args.sort, points / 100.0);
+    let diff = Diff::of([&old, &new], &filter, &args.sort, points / 100.0);
     drop(spinner);
 
     let names = [&args.old, &args.new]
         .map(|path| text::from_bytes(path.as_os_str().as_encoded_bytes()).into_owned());
-    let sources = Sources::new(&args.sources);
+    let sources = args.sources.sources();
     let view = |top, drawn| {
         let (top, drawn) = (args.top.unwrap_or(top), args.draw.unwrap_or(drawn));
         View::of(&diff, &names, Artists::new(&sources), top, drawn)
@@ -72,7 +73,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let file = args.output.as_deref();
     match args.format.of(file) {
         Format::Text => output::write_styled(file, |out| {
-            Ok(diff::terminal::write(out, &view(10, 1), text::terminal_columns())?)
+            Ok(diff::terminal::write(out, &view(10, 1), output::columns())?)
         })?,
         Format::Html => output::write(file, |out| {
             let page = diff::html::render(&view(100, 10), &names.join(" → "));

@@ -10,8 +10,8 @@ use pathprof_system::UsageError;
 use crate::export::{dot, folded, lcov, llvm_sample, pprof};
 use crate::load::{self, Inputs};
 use crate::output;
-use crate::select::FunctionFilter;
-use crate::source::{SourceArgs, Sources};
+use crate::select::FunctionArgs;
+use crate::source::SourceArgs;
 use pathprof_profile::program::Program;
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::text::counted;
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    functions: FunctionFilter,
+    functions: FunctionArgs,
     /// For pprof and folded: `cost` (the default), `count`, or a sampled event such as `time`
     #[arg(long, value_name = "WEIGHT")]
     weight: Option<Weight>,
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     // Shares stay shares of the whole program.
     let events = Sampling::all(&program);
     args.functions.apply(&mut program);
-    let sources = Sources::new(&args.sources);
+    let sources = args.sources.sources();
     if args.format == Format::Lcov {
         check_lines(&program)?;
     }

@@ -3,16 +3,22 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
+use pathprof_analysis::report::{self, Extent, NoSamples, Query, Report};
+use pathprof_analysis::route::Library;
+use pathprof_analysis::select::PathId;
+use pathprof_analysis::source::Sources;
+use pathprof_profile::program::Program;
+use pathprof_profile::sampling::Sampling;
+use pathprof_profile::text::escape_path;
+use pathprof_render::drawing;
+use pathprof_render::report::{View, html, json, text};
 
 use crate::commands::format::{Format, FormatArg};
 use crate::load::{self, Inputs};
-use crate::report::{self, Extent, Sort};
-use crate::route::Library;
-use crate::select::{FunctionFilter, PathId};
-use crate::source::{SourceArgs, Sources};
-use crate::{drawing, json, output};
-use pathprof_profile::text;
+use crate::select::{FunctionArgs, parse_path_id, warn_of_unmatched};
+use crate::source::SourceArgs;
+use crate::{output, progress};
 
 /// Rank the hot paths, and draw each one on its source
 #[derive(clap::Args)]
@@ -20,9 +26,9 @@ pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
-    functions: FunctionFilter,
+    functions: FunctionArgs,
     /// Only this path, as FUNCTION#NUMBER
-    #[arg(long, value_name = "ID", value_parser = PathId::parse)]
+    #[arg(long, value_name = "ID", value_parser = parse_path_id)]
     path: Option<PathId>,
     /// How many paths and functions to rank, or 0 for all
     #[arg(long, value_name = "N", default_value_t = 10)]
@@ -48,45 +54,49 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-impl Args {
-    fn format(&self) -> Format {
-        self.format.of(self.output.as_deref())
-    }
-
-    fn options(&self) -> report::Options {
-        let mut drawing = drawing::Options::default();
-        let mut extent = Extent::Findings;
-        if self.format() == Format::Html {
-            // A page scrolls, so it has room for more.
-            (drawing.most_rows, drawing.context, extent) = (120, 6, Extent::EveryFunction);
-        }
-        if self.full {
-            drawing.most_rows = usize::MAX;
-        }
-        if self.std_frames {
-            drawing.library = Library::Shown;
-        }
-        report::Options {
-            sort: self.sort,
-            event: self.event.clone(),
-            top: if self.top == 0 { usize::MAX } else { self.top },
-            functions: self.functions.clone(),
-            path: self.path.clone(),
-            extent,
-            drawing,
-        }
-    }
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Sort {
+    /// Count times IR instructions, which is not time
+    #[default]
+    Cost,
+    /// How often the path ran
+    Count,
+    /// Samples, from a build with mode=sample
+    Time,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let file = args.output.as_deref();
+    let format = args.format.of(file);
+    let query = Query {
+        sort: match args.sort {
+            Sort::Cost => report::Sort::Cost,
+            Sort::Count => report::Sort::Count,
+            Sort::Time => report::Sort::Time,
+        },
+        event: args.event,
+        top: if args.top == 0 { usize::MAX } else { args.top },
+        functions: args.functions.filter(),
+        path: args.path,
+        extent: if format == Format::Html { Extent::EveryFunction } else { Extent::Findings },
+        library: if args.std_frames { Library::Shown } else { Library::Folded },
+    };
+    let mut options = drawing::Options { library: query.library, ..Default::default() };
+    if format == Format::Html {
+        // A page scrolls, so it has room for more.
+        (options.most_rows, options.context) = (120, 6);
+    }
+    if args.full {
+        options.most_rows = usize::MAX;
+    }
+
     load::refuse_to_replace(file, &args.inputs)?;
     let program = args.inputs.load()?;
-    args.functions.warn_of_unmatched(&[&program]);
-    let report = report::assemble(&program, &Sources::new(&args.sources), &args.options())?;
-    match &args.path {
+    warn_of_unmatched(&query.functions, &[&program]);
+    let report = Report::of(&program, &query).map_err(explain)?;
+    match &query.path {
         Some(path) if report.paths.is_empty() => {
-            path.function.warn_of_unmatched(&[&program]);
+            warn_of_unmatched(&path.function, &[&program]);
             bail!("no such path ran; `pathprof decode --path` shows a path whether or not it ran")
         }
         _ if report.paths.is_empty() && report.totals.paths_ran > 0 => {
@@ -94,17 +104,42 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         _ => {}
     }
-    match args.format() {
-        Format::Text => output::write_styled(file, |out| {
-            Ok(report::text::write(out, &report, text::terminal_columns())?)
-        })?,
-        Format::Json => output::write(file, |out| json::write(out, &report))?,
-        Format::Html => {
-            let names: Vec<_> =
-                args.inputs.files.iter().map(|file| text::escape_path(file)).collect();
-            let page = report::html::render(&report, &names.join(", "))?;
-            output::write(file, |out| Ok(out.write_all(page.as_bytes())?))?;
+    let bar = |label| {
+        let bar = progress::bar(label, report.functions.len() as u64);
+        move || bar.inc(1)
+    };
+    let view = View::of(&report, &args.sources.sources(), options, &bar("Drawing paths"));
+    match format {
+        Format::Text => {
+            output::write_styled(file, |out| Ok(text::write(out, &view, output::columns())?))
         }
-    }
+        Format::Json => output::write(file, |out| Ok(json::write(out, &view)?)),
+        Format::Html => output::write(file, |out| {
+            let names: Vec<_> = args.inputs.files.iter().map(|file| escape_path(file)).collect();
+            Ok(html::write(out, &view, &names.join(", "), &bar("Writing HTML"))?)
+        }),
+    }?;
     Ok(load::exit_code(&program))
+}
+
+/// Ranks a few paths on stderr: by samples if there are any, and otherwise by cost.
+pub fn summarize(program: &Program) -> Result<()> {
+    let has_samples = Sampling::all(program).values().any(|sampling| sampling.on_paths > 0);
+    let sort = if has_samples { report::Sort::Time } else { report::Sort::Cost };
+    let report =
+        Report::of(program, &Query { sort, top: 5, ..Query::default() }).map_err(explain)?;
+    let view = View::of(&report, &Sources::default(), drawing::Options::default(), &|| ());
+    Ok(text::write_ranking(&mut anstream::stderr().lock(), &view, output::columns())?)
+}
+
+fn explain(missing: NoSamples) -> anyhow::Error {
+    match missing {
+        NoSamples::OfEvent { asked, known } => {
+            anyhow!("the profile has no samples of '{asked}', only of {}", known.join(", "))
+        }
+        NoSamples::AtAll => anyhow!(
+            "the profile has no samples, and counts are not time; build with --pp-mode=sample, \
+             and run for long enough to be sampled"
+        ),
+    }
 }

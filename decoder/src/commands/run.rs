@@ -9,9 +9,8 @@ use pathprof_system::launch;
 
 use crate::commands::program::ProgramArgs;
 use crate::load::{self, Inputs};
+use crate::output;
 use crate::sample_settings::SampleArgs;
-use crate::{output, report};
-use pathprof_profile::text;
 
 /// Run a program into a fresh profile, then summarise it on stderr
 #[derive(clap::Args)]
@@ -62,7 +61,7 @@ fn summarise(destination: &Destination, sampling: &SampleArgs) -> Result<()> {
     let program = Inputs { files, options: Default::default() }.load()?;
     load::warn_of_incomplete(&program);
     sampling.warn_if_ignored(&program);
-    report::summarize(&mut anstream::stderr().lock(), &program, 5, text::terminal_columns())?;
+    super::report::summarize(&program)?;
     output::note(format_args!("to see the paths on the source: {}", destination.report_command()));
     Ok(())
 }

@@ -7,11 +7,11 @@ use std::io::Write;
 use pathprof_profile::map::{self, LocationId, ModuleMap};
 use serde::Serialize;
 
-use crate::json::{self, Lazy};
 use pathprof_profile::program::{self, Incomplete, Program, SkippedFunction};
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::text::from_bytes;
 use pathprof_profile::words;
+use pathprof_render::json::{self, Lazy};
 
 #[derive(Serialize)]
 struct Document<'a, Functions> {
@@ -81,7 +81,7 @@ pub fn write(
 ) -> anyhow::Result<()> {
     let functions = Lazy(|| program.functions.iter().map(function));
     let Program { skipped, incomplete, .. } = program;
-    json::write(out, &Document { schema: 1, functions, skipped, incomplete, sampling })
+    Ok(json::write(out, &Document { schema: 1, functions, skipped, incomplete, sampling })?)
 }
 
 fn function(function: &program::Function) -> impl Serialize {

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use pathprof_profile::legacy::LegacyProfile;
 use serde::Serialize;
 
-use crate::json;
 use pathprof_profile::program::{Incomplete, SkippedFunction};
 use pathprof_profile::text::{counted, escape_bytes, from_bytes};
+use pathprof_render::json;
 
 /// What the listing lacks, beginning with why it has no blocks.
 fn incomplete(profile: &LegacyProfile) -> Vec<Incomplete> {
@@ -90,5 +90,5 @@ pub fn write_json(out: &mut dyn Write, profile: &LegacyProfile) -> anyhow::Resul
         skipped: [],
         incomplete: incomplete(profile),
     };
-    json::write(out, &document)
+    Ok(json::write(out, &document)?)
 }

@@ -1,8 +1,7 @@
 //! `diff --format html`.
 
 use super::view::{FIGURES, Line, Section, View};
-use crate::drawing;
-use crate::html::{Page, escape};
+use pathprof_render::html::{Page, escape};
 
 /// Fixed widths keep the columns of all sections in line.
 const STYLE: &str = "main > table { table-layout: fixed; }
@@ -21,10 +20,10 @@ pub fn render(view: &View, title: &str) -> String {
     }
     body.extend(view.sections.iter().map(section));
     for (heading, path) in &view.drawings {
-        body += &format!("<h2>{}</h2>\n{}\n", escape(heading), drawing::html::render(path));
+        body += &format!("<h2>{}</h2>\n{}\n", escape(heading), path);
     }
     body += "</main>";
-    Page { title, style: STYLE, body: &body, script: "" }.render()
+    Page { title, style: STYLE, body: &body }.to_string()
 }
 
 fn section(section: &Section) -> String {

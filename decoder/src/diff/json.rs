@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::view::Artists;
 use super::{Both, Diff, FunctionRow, MatchedBy, Mismatch, Row, Status, change};
-use crate::json;
 use pathprof_profile::program::{Function, Incomplete};
 use pathprof_profile::text::from_bytes;
 use pathprof_profile::words;
+use pathprof_render::json;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -126,7 +126,7 @@ pub fn write<'a>(
     let whole = |row: &FunctionRow<'a>| comparison(row.function, &row.sides, false);
     let functions = diff.functions.iter().take(top).map(whole).collect();
     let weight = diff.weight.name();
-    json::write(out, &Document { schema: 1, weight, old, new, summary, paths, functions })
+    Ok(json::write(out, &Document { schema: 1, weight, old, new, summary, paths, functions })?)
 }
 
 fn path<'a>(row: &Row<'a>, artists: &mut Artists<'a>) -> Path<'a> {

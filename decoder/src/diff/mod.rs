@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::select::FunctionFilter;
+use pathprof_analysis::select::FunctionFilter;
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::weight::Weight;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::signature::{self, Signature};
 use super::{Both, Match, MatchedBy, Mismatch};
-use crate::source;
+use pathprof_analysis::source;
 use pathprof_profile::program::{Function, Program};
 
 /// Every compiled copy of one source function, in each profile.

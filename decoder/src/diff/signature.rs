@@ -9,7 +9,7 @@ use pathprof_profile::names::demangle;
 use super::Both;
 use super::align::{Alignment, Line, Outline};
 use super::pair::Copies;
-use crate::route::{Decision, Frame, Library, Place, Router};
+use pathprof_analysis::route::{Decision, InlineFrame, Library, Place, Router};
 use pathprof_profile::flow;
 use pathprof_profile::program::Function;
 
@@ -229,7 +229,7 @@ struct Sites {
 impl Sites {
     /// Unless it is to be `exact`, every place on one line has the same site.
     fn site(&mut self, side: usize, copy: &Compiled, place: &Place, exact: bool) -> Site {
-        let shared = |frame: &Frame| {
+        let shared = |frame: &InlineFrame| {
             let name = copy.names.get(&frame.origin.scope).cloned().unwrap_or_default();
             let (line, column) = self.position(side, &name, frame);
             (name, line, if exact { column } else { 0 })
@@ -238,7 +238,7 @@ impl Sites {
         *self.known.entry(frames).or_insert(next)
     }
 
-    fn position(&self, side: usize, name: &str, frame: &Frame) -> (i64, u32) {
+    fn position(&self, side: usize, name: &str, frame: &InlineFrame) -> (i64, u32) {
         let Some(Alignment::Moved(moved)) = self.alignments.get(name) else {
             return (frame.line.into(), frame.column);
         };

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::view::{FIGURES, Section, View};
-use crate::drawing::terminal::{self as drawing, FAINT, STRONG, WARNING, paragraph};
-use crate::table::{Column, Table};
+use pathprof_render::drawing::terminal as drawing;
+use pathprof_render::table::{Column, Table};
+use pathprof_render::terminal::{FAINT, STRONG, WARNING, paragraph};
 
 /// In a terminal narrower than this, each route goes under its figures.
 const WIDE: usize = 90;

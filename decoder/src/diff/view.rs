@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::{Both, Diff, FunctionRow, Mismatch, Row, Side, Status, change};
-use crate::drawing::{self, Artist, Drawing};
-use crate::source::Sources;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::program::Function;
 use pathprof_profile::short_name::short_name;
-use pathprof_profile::text::{counted, percent, thousands};
 use pathprof_profile::weight::Weight;
+use pathprof_render::drawing::{self, Drawing, PathDrawer};
+use pathprof_render::numbers::{counted, percent, thousands};
 
 pub const SIDES: Both<&str> = ["old", "new"];
 pub const FIGURES: [&str; 5] = ["points", "old share", "new share", "old runs", "new runs"];
@@ -45,7 +45,7 @@ pub struct Line {
 /// Makes each function's artist once.
 pub struct Artists<'a> {
     sources: &'a Sources,
-    made: HashMap<*const Function, Artist<'a>>,
+    made: HashMap<*const Function, PathDrawer<'a>>,
 }
 
 impl<'a> Artists<'a> {
@@ -53,15 +53,15 @@ impl<'a> Artists<'a> {
         Self { sources, made: HashMap::new() }
     }
 
-    fn of(&mut self, function: &'a Function) -> &Artist<'a> {
-        let new = || Artist::new(function, self.sources, drawing::Options::default());
+    fn of(&mut self, function: &'a Function) -> &PathDrawer<'a> {
+        let new = || PathDrawer::new(function, self.sources, drawing::Options::default());
         self.made.entry(function).or_insert_with(new)
     }
 
     /// With every decision, since one that never varies in one profile may be what changed.
     pub fn route(&mut self, row: &Row<'a>) -> String {
         let (function, number) = row.example();
-        self.of(function).router.route(&function.decode(number)).one_line()
+        pathprof_render::route::one_line(&self.of(function).router.route(&function.decode(number)))
     }
 }
 

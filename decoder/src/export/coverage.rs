@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use pathprof_profile::map::{Bytes, FileId, LocationId, ScopeId, Terminator};
 
-use crate::source::Sources;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::flow::Flow;
 use pathprof_profile::program::{Function, Program};
 

@@ -8,10 +8,12 @@ use pathprof_paths::EndKind;
 use pathprof_profile::map::{Block, Terminator};
 
 use super::stacks::readable_name;
-use crate::route::{Library, Places};
+use pathprof_analysis::route::{Library, Places};
 use pathprof_profile::flow::{self, Flow};
 use pathprof_profile::program::{Function, Program};
-use pathprof_profile::text::{counted, escape, from_bytes, thousands, truncate};
+use pathprof_profile::text::{escape, from_bytes};
+use pathprof_render::numbers::{counted, thousands};
+use pathprof_render::terminal::truncate;
 
 /// Past this many blocks, those that never ran are left out, since layout time grows steeply.
 const SMALL_FUNCTION: usize = 100;
@@ -112,7 +114,10 @@ impl<'a> Graph<'a> {
             false => format!("lines {first}-{last}"),
         }));
         let last = block.locations.last().map(|&id| self.places.get(id));
-        text.extend(last.filter(|place| place.frames.len() > 1).and_then(|place| place.describe()));
+        text.extend(
+            last.filter(|place| place.frames.len() > 1)
+                .and_then(|place| pathprof_render::route::place(&place)),
+        );
         text.push(counted(count, "run"));
         let look = look(self.lit_blocks.contains(&index), count);
         writeln!(out, "    f{}b{index} [label={}{look}];", self.id, label(&text))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::stacks::{Frame, FrameId, NO_PATH, Stacks};
-use crate::source::Sources;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::program::Program;
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::weight::Weight;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::coverage::{self, FileCoverage};
-use crate::source::Sources;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::program::Program;
 use pathprof_profile::text::{escape, escape_bytes};
 

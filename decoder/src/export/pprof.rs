@@ -11,7 +11,7 @@ use flate2::write::GzEncoder;
 use prost::Message;
 
 use super::stacks::{Frame, FrameId, NO_PATH, PathStack, Stacks};
-use crate::source::Sources;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::program::Program;
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::text::escape;

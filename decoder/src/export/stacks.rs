@@ -6,7 +6,7 @@ use pathprof_profile::counts::Tally;
 use pathprof_profile::map::{LocationId, ModuleMap};
 use pathprof_profile::names::demangle;
 
-use crate::source::Sources;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::short_name::short_name;
 use pathprof_profile::text::{escape, escape_bytes, escape_path};

@@ -8,7 +8,7 @@ use anyhow::Result;
 use pathprof_sequitur::Cursor;
 
 use super::Recording;
-use crate::route::{Library, Router};
+use pathprof_analysis::route::{Library, Router};
 use pathprof_profile::{text, words};
 
 #[derive(Clone, Copy)]
@@ -100,7 +100,12 @@ fn describe(recording: &Recording, router: &Router, terminal: u32, with_blocks: 
     let kind = format!("{} → {}", words::start(path.start), words::end(path.end));
     let route = router.route(&path);
     let detail = match route.start.frames.first().filter(|_| !with_blocks) {
-        Some(frame) => format!("{}:{}  {}", frame.origin.base_name(), frame.line, route.one_line()),
+        Some(frame) => format!(
+            "{}:{}  {}",
+            frame.origin.base_name(),
+            frame.line,
+            pathprof_render::route::one_line(&route)
+        ),
         None => path.blocks.iter().fold("blocks".to_owned(), |all, block| format!("{all} {block}")),
     };
     format!("{label:<24}  {kind:<18}  {detail}").trim_end().to_owned()

@@ -1,4 +1,4 @@
-//! The HTML report in Chromium. `decoder/tests/browser.js` does the clicking.
+//! The HTML report in Chromium. `crates/render/tests/browser.js` does the clicking.
 
 use llvm_tests::{Run, artefacts};
 
@@ -17,10 +17,10 @@ fn the_page_works_offline_and_agrees_with_the_json() {
         text(&sandbox, &["--sort", "count", "--format", "html"])
     );
 
-    let package = artefacts::repository().join("decoder");
+    let package = artefacts::repository().join("crates/render");
     assert!(
         package.join("node_modules").exists(),
-        "run `npm ci` in decoder/, as `cargo xtask test` does"
+        "run `npm ci` in crates/render/, as `cargo xtask test` does"
     );
     sandbox.command("node").arg(package.join("tests/browser.js")).succeeds();
 }

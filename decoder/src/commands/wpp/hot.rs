@@ -6,10 +6,10 @@ use pathprof_system::UsageError;
 
 use super::Files;
 use crate::commands::format::{Format, FormatArg};
-use crate::source::{SourceArgs, Sources};
+use crate::source::SourceArgs;
 use crate::wpp::hot::{self, HotSubpaths, MinCost, Search};
-use crate::{json, output, progress};
-use pathprof_profile::text;
+use crate::{output, progress};
+use pathprof_render::json;
 
 const DEFAULT_MIN_LENGTH: usize = 8;
 const LONGEST: i64 = 1000;
@@ -76,16 +76,16 @@ impl Args {
 pub fn run(args: Args) -> Result<()> {
     let search = args.search()?;
     let recording = args.files.load()?;
-    let sources = Sources::new(&args.sources);
+    let sources = args.sources.sources();
     let spinner = progress::spinner("Searching");
     let found = HotSubpaths::find(&recording, &sources, &search);
     drop(spinner);
     let file = args.files.output();
     match args.format.of(file) {
-        Format::Text => output::write_styled(file, |out| {
-            Ok(hot::text::write(out, &found, text::terminal_columns())?)
-        }),
-        Format::Json => output::write(file, |out| json::write(out, &found)),
+        Format::Text => {
+            output::write_styled(file, |out| Ok(hot::text::write(out, &found, output::columns())?))
+        }
+        Format::Json => output::write(file, |out| Ok(json::write(out, &found)?)),
         Format::Html => {
             let page = hot::html::render(&found, &args.files.trace.to_string_lossy());
             output::write(file, |out| Ok(out.write_all(page.as_bytes())?))

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::Files;
+use crate::output;
 use crate::wpp::stats::Stats;
-use crate::{json, output};
+use pathprof_render::json;
 
 /// Count a trace's events, rules, symbols, bytes and threads
 #[derive(clap::Args)]
@@ -26,6 +27,6 @@ pub fn run(args: Args) -> Result<()> {
     let stats = Stats::of(&recording);
     output::write(args.files.output(), |out| match args.format {
         Format::Text => Ok(stats.write_text(out)?),
-        Format::Json => json::write(out, &stats),
+        Format::Json => Ok(json::write(out, &stats)?),
     })
 }

@@ -7,11 +7,11 @@ use pathprof_profile::map::LocationId;
 
 use super::Step;
 use super::nesting::{Activation, Turn};
-use crate::drawing::{self, Artist, Content, Drawing, Mark, Presence, Row};
-use crate::route::Place;
-use crate::source::Sources;
 use crate::wpp::Recording;
+use pathprof_analysis::route::Place;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::short_name::short_name;
+use pathprof_render::drawing::{self, Content, Drawing, Mark, PathDrawer, Presence, Row};
 
 /// A subpath has many paths, so each gets less room than in a report.
 const ROWS_PER_PATH: usize = 14;
@@ -19,7 +19,7 @@ const ROWS_PER_PATH: usize = 14;
 pub struct Studio<'a> {
     recording: &'a Recording,
     sources: &'a Sources,
-    artists: HashMap<usize, Artist<'a>>,
+    artists: HashMap<usize, PathDrawer<'a>>,
     /// By terminal, with where the path starts.
     drawings: HashMap<u32, (Drawing, Place)>,
 }
@@ -52,7 +52,7 @@ impl<'a> Studio<'a> {
             self.add_activation(&mut collage, activation, Position::default());
         }
         let drawing = Drawing {
-            story: "Its paths in the order in which they begin, each call under its line."
+            caption: "Its paths in the order in which they begin, each call under its line."
                 .to_owned(),
             route: String::new(),
             case: None,
@@ -66,13 +66,13 @@ impl<'a> Studio<'a> {
         (collage.steps, drawing)
     }
 
-    fn artist(&mut self, function: usize) -> &Artist<'a> {
+    fn artist(&mut self, function: usize) -> &PathDrawer<'a> {
         let options =
             drawing::Options { most_rows: ROWS_PER_PATH, context: 1, ..Default::default() };
         let (functions, sources) = (&self.recording.program.functions, self.sources);
         self.artists
             .entry(function)
-            .or_insert_with(|| Artist::new(&functions[function], sources, options))
+            .or_insert_with(|| PathDrawer::new(&functions[function], sources, options))
     }
 
     fn add_activation(&mut self, collage: &mut Collage, activation: &Activation, at: Position) {
@@ -150,7 +150,7 @@ impl<'a> Studio<'a> {
         }
         let file =
             start.map(|frame| format!(" in {}", frame.origin.base_name())).unwrap_or_default();
-        collage.heading(at, format!("{title}{file}. {}", drawing.story));
+        collage.heading(at, format!("{title}{file}. {}", drawing.caption));
         let renumbered =
             |step: drawing::Step| drawing::Step { number: first_step + step.number, ..step };
         collage.decisions.extend(drawing.steps.iter().cloned().map(renumbered));

@@ -1,9 +1,8 @@
 //! Hot subpaths as one HTML page.
 
 use super::HotSubpaths;
-use crate::drawing;
-use crate::html::{Page, bar, escape};
-use pathprof_profile::text::{percent, thousands};
+use pathprof_render::html::{Page, bar, escape};
+use pathprof_render::numbers::{percent, thousands};
 
 const STYLE: &str = "td code, h2 code { overflow-wrap: anywhere; } h2 code { font-size: 15px; }\n";
 
@@ -34,10 +33,10 @@ pub fn render(hot: &HotSubpaths, file_name: &str) -> String {
             escape(&subpath.formula),
             escape(&subpath.figures()),
             escape(&subpath.remarks()),
-            drawing::html::render(&subpath.drawing),
+            subpath.drawing,
         );
     }
     body += "</main>";
     let title = format!("Hot subpaths of {file_name}");
-    Page { title: &title, style: STYLE, body: &body, ..Page::default() }.render()
+    Page { title: &title, style: STYLE, body: &body }.to_string()
 }

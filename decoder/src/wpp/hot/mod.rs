@@ -13,10 +13,10 @@ use pathprof_sequitur::hot::{self, Query, Substring};
 use serde::Serialize;
 
 use super::{PathJson, Recording};
-use crate::drawing::Drawing;
-use crate::source::Sources;
 use collage::Studio;
+use pathprof_analysis::source::Sources;
 use pathprof_profile::program::Incomplete;
+use pathprof_render::drawing::Drawing;
 
 /// Entries are not part of a subpath's length, and a deep recursion can have any number in a row.
 const MOST_EVENTS_NESTED: usize = 1 << 20;

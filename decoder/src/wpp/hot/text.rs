@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use anstyle::Style;
 
 use super::{HotSubpaths, Subpath};
-use crate::drawing::terminal::{self, FAINT, STRONG, paragraph};
-use pathprof_profile::text::{counted, percent, thousands};
+use pathprof_render::drawing::terminal;
+use pathprof_render::numbers::{counted, percent, thousands};
+use pathprof_render::terminal::{FAINT, STRONG, paragraph};
 
 pub fn write(out: &mut dyn Write, hot: &HotSubpaths, columns: usize) -> io::Result<()> {
     paragraph(out, Style::new(), &hot.introduction(), columns)?;

@@ -1,0 +1,112 @@
+//! Finds the pairs of branches in which the first one's outcome predicts the second's.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use pathprof_paths::Path;
+
+use pathprof_profile::flow::{self, Flow};
+
+use crate::route::{Decision, Router};
+
+/// Only this many of a function's least predictable branches are paired, since pairing is quadratic.
+const MOST_BRANCHES: usize = 96;
+/// With fewer runs than this on either side, a pattern could be chance.
+const FEWEST_RUNS: u128 = 20;
+const LEAST_SHARE: f64 = 0.8;
+/// How much knowing the first branch must raise the share.
+const LEAST_GAIN: f64 = 0.3;
+
+type Edge = (u32, u32);
+
+/// One branch's outcome predicts that of a later one on the same path.
+pub struct Correlation {
+    pub when: Decision,
+    pub then: Decision,
+    pub odds: Odds,
+}
+
+#[derive(Clone, Copy)]
+pub struct Odds {
+    /// Runs that took `when` and then reached the second branch.
+    pub runs: u128,
+    /// Of those, the share that took `then`.
+    pub share: f64,
+    /// The share of `then` when the first branch went another way.
+    pub share_otherwise: f64,
+    /// How many more runs took both than independent branches would give.
+    pub excess: f64,
+}
+
+/// Each later branch's best predictor, strongest first.
+pub(super) fn find<'a>(
+    paths: impl Iterator<Item = (&'a Path, u64)>,
+    flow: &Flow,
+    router: &Router,
+) -> impl Iterator<Item = Correlation> {
+    let branches = least_predictable(flow);
+    let mut together: HashMap<(Edge, Edge), u128> = HashMap::new();
+    for (path, count) in paths {
+        let taken: Vec<Edge> =
+            flow::edges(path).filter(|edge| branches.contains(&edge.0)).collect();
+        for (index, &then) in taken.iter().enumerate() {
+            for &when in &taken[..index] {
+                *together.entry((when, then)).or_default() += u128::from(count);
+            }
+        }
+    }
+    let mut reached: HashMap<(Edge, u32), u128> = HashMap::new();
+    let mut after_branch: HashMap<(u32, Edge), u128> = HashMap::new();
+    let mut branches_met: HashMap<(u32, u32), u128> = HashMap::new();
+    for (&(when, then), count) in &together {
+        *reached.entry((when, then.0)).or_default() += count;
+        *after_branch.entry((when.0, then)).or_default() += count;
+        *branches_met.entry((when.0, then.0)).or_default() += count;
+    }
+
+    let pair = |(&(when, then), &both): (&(Edge, Edge), &u128)| {
+        let runs = reached[&(when, then.0)];
+        let other_runs = branches_met[&(when.0, then.0)] - runs;
+        let others = after_branch[&(when.0, then)] - both;
+        let (share, share_otherwise) =
+            (both as f64 / runs as f64, others as f64 / other_runs as f64);
+        let is_telling = share >= LEAST_SHARE && share - share_otherwise >= LEAST_GAIN;
+        let excess = (share - share_otherwise) * runs as f64 * other_runs as f64
+            / (runs + other_runs) as f64;
+        let odds = Odds { runs, share, share_otherwise, excess };
+        (runs.min(other_runs) >= FEWEST_RUNS && is_telling).then_some((when, then, odds))
+    };
+    let mut pairs: Vec<_> = together.iter().filter_map(pair).collect();
+    // A pair and its mirror image have the same excess, up to rounding.
+    pairs.sort_by_key(|&(when, then, odds)| {
+        (Reverse((odds.excess.round() as u128, odds.share.to_bits(), odds.runs)), when, then)
+    });
+    // Two copies of one condition, or two inside one macro, cannot be told apart in the source.
+    let apart = |one, other| {
+        let (one, other) = (router.condition(one), router.condition(other));
+        one.frames.is_empty() || one.frames != other.frames
+    };
+    let mut explained = BTreeSet::new();
+    pairs.retain(|&((when, _), (then, _), _)| {
+        !explained.contains(&then) && apart(when, then) && explained.insert(then)
+    });
+    let decision = |(block, target)| router.decision(block, target);
+    pairs.into_iter().filter_map(move |(when, then, odds)| {
+        Some(Correlation { when: decision(when)?, then: decision(then)?, odds })
+    })
+}
+
+/// The blocks that most often leave by an edge other than their favourite.
+fn least_predictable(flow: &Flow) -> BTreeSet<u32> {
+    let mut favourites: BTreeMap<u32, u64> = BTreeMap::new();
+    for (&(from, _), &count) in &flow.edges {
+        let favourite = favourites.entry(from).or_default();
+        *favourite = count.max(*favourite);
+    }
+    let surprises = favourites
+        .iter()
+        .map(|(&block, &favourite)| (flow.blocks[block as usize] - favourite, block));
+    let mut surprises: Vec<_> = surprises.filter(|(surprises, _)| *surprises > 0).collect();
+    surprises.sort_by_key(|&(surprises, _)| Reverse(surprises));
+    surprises.into_iter().take(MOST_BRANCHES).map(|(_, block)| block).collect()
+}

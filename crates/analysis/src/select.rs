@@ -1,0 +1,73 @@
+//! Which functions and paths a command looks at.
+
+use pathprof_options::pattern::FunctionPattern;
+
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::short_name::short_name;
+
+/// Patterns for names, symbols or keys. With none, every function matches.
+#[derive(Clone, Debug, Default)]
+pub struct FunctionFilter {
+    patterns: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug)]
+struct Pattern {
+    text: String,
+    /// `None` for text that is no glob, which can still be a function's exact name.
+    glob: Option<FunctionPattern>,
+}
+
+impl Pattern {
+    fn matches_symbol(&self, symbol: &[u8]) -> bool {
+        self.glob.as_ref().is_some_and(|glob| glob.matches(symbol))
+    }
+
+    fn matches_function(&self, function: &Function) -> bool {
+        self.text == function.name
+            || self.text == function.key()
+            || self.matches_symbol(short_name(&function.name).as_bytes())
+            || self.matches_symbol(function.symbol())
+    }
+}
+
+impl FunctionFilter {
+    pub fn new(patterns: &[impl AsRef<str>]) -> Self {
+        let pattern =
+            |text: &str| Pattern { text: text.into(), glob: FunctionPattern::new(text).ok() };
+        Self { patterns: patterns.iter().map(|text| pattern(text.as_ref())).collect() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
+    /// A C++ function matches with or without its parameters.
+    pub fn matches(&self, function: &Function) -> bool {
+        self.is_empty() || self.patterns.iter().any(|pattern| pattern.matches_function(function))
+    }
+
+    /// Drops the functions that do not match.
+    pub fn retain(&self, program: &mut Program) {
+        program.functions.retain(|function| self.matches(function));
+        program.skipped.retain(|skipped| {
+            let symbol = skipped.symbol.as_bytes();
+            self.is_empty() || self.patterns.iter().any(|p| p.matches_symbol(symbol))
+        });
+    }
+
+    /// The patterns that match no function in any of the programs.
+    pub fn unmatched(&self, programs: &[&Program]) -> impl Iterator<Item = &str> {
+        let functions = || programs.iter().flat_map(|program| &program.functions);
+        let is_unmatched =
+            move |pattern: &&Pattern| !functions().any(|f| pattern.matches_function(f));
+        self.patterns.iter().filter(is_unmatched).map(|pattern| pattern.text.as_str())
+    }
+}
+
+/// The path with this number in each matching function.
+#[derive(Clone, Debug)]
+pub struct PathId {
+    pub function: FunctionFilter,
+    pub number: u64,
+}

@@ -1,0 +1,50 @@
+//! What the JSON of every command shares.
+
+use std::io::{self, Write};
+
+use pathprof_profile::program::{self, Program};
+use serde::{Serialize, Serializer};
+
+/// Declares an object whose fields are copied from those of the same names in `$source`.
+macro_rules! copied {
+    ($visibility:vis $name:ident from $source:ty { $($field:ident: $type:ty),* }) => {
+        #[derive(serde::Serialize)]
+        $visibility struct $name { $($field: $type),* }
+
+        impl From<&$source> for $name {
+            fn from(source: &$source) -> Self {
+                Self { $($field: source.$field.clone()),* }
+            }
+        }
+    };
+}
+pub(crate) use copied;
+
+copied!(pub Skipped from program::SkippedFunction { symbol: String, reason: String });
+copied!(pub Incomplete from program::Incomplete { reason: &'static str, message: String });
+
+pub fn skipped(program: &Program) -> Vec<Skipped> {
+    program.skipped.iter().map(Skipped::from).collect()
+}
+
+pub fn incomplete(program: &Program) -> Vec<Incomplete> {
+    program.incomplete.iter().map(Incomplete::from).collect()
+}
+
+/// Writes one line of JSON.
+pub fn write(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    // The serialiser makes many tiny writes, which are slow through `dyn`.
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// An array whose items are made as they are written, so that it is never held whole.
+pub struct Lazy<F>(pub F);
+
+impl<F: Fn() -> I, I: IntoIterator<Item: Serialize>> Serialize for Lazy<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0())
+    }
+}

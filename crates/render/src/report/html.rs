@@ -1,0 +1,99 @@
+//! The report as one HTML file.
+//!
+//! The overview and the function list are plain HTML. Each function's page is HTML too, but is
+//! stored compressed and unpacked when it is opened, so a large program's report opens at once.
+
+use std::io::{self, Write};
+
+use askama::Template;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::graph::Graph;
+use super::{FunctionView, PathView, View, phrases};
+use crate::numbers::{counted, percent, thousands};
+
+const MODULES: [&str; 3] = [
+    include_str!("../../scripts/layout.js"),
+    include_str!("../../scripts/graph.js"),
+    include_str!("../../scripts/report.js"),
+];
+
+/// A path with less of its function than this would be too thin to see or click.
+const THINNEST_SLICE: f64 = 0.004;
+
+#[derive(Template)]
+#[template(path = "report/index.html")]
+struct ReportPage<'a> {
+    title: &'a str,
+    view: &'a View<'a>,
+    packed: Vec<String>,
+    script: String,
+}
+
+#[derive(Template)]
+#[template(path = "report/function.html")]
+struct FunctionHtml<'a> {
+    view: &'a View<'a>,
+    function: &'a FunctionView<'a>,
+}
+
+#[derive(Template)]
+#[template(path = "report/path.html")]
+struct PathHtml<'a> {
+    view: &'a View<'a>,
+    path: &'a PathView<'a>,
+}
+
+/// `report.js` declares this type and the next too.
+#[derive(Serialize)]
+struct FunctionPage<'a> {
+    html: String,
+    paths: Vec<PathPage<'a>>,
+    graph: Option<&'a Graph>,
+}
+
+#[derive(Serialize)]
+struct PathPage<'a> {
+    id: String,
+    html: String,
+    blocks: &'a [u32],
+    next: Option<u32>,
+}
+
+/// Calls `progress` after each of the report's functions.
+pub fn write(
+    out: &mut dyn Write,
+    view: &View,
+    title: &str,
+    progress: &(dyn Fn() + Sync),
+) -> io::Result<()> {
+    let pages = view.functions.par_iter().with_max_len(1).map(|function| pack(view, function));
+    let packed = pages.inspect(|_| progress()).collect::<io::Result<_>>()?;
+    // Modules inside one file cannot import each other, so they become one module.
+    let lines = MODULES.iter().flat_map(|module| module.split_inclusive('\n'));
+    let script = lines.filter(|line| !line.starts_with("import ")).collect();
+    ReportPage { title, view, packed, script }.write_into(out)
+}
+
+fn pack(view: &View, function: &FunctionView) -> io::Result<String> {
+    let paths = function.paths.iter().map(|path| PathPage {
+        id: path.hot.id.to_string(),
+        html: PathHtml { view, path }.to_string(),
+        blocks: &path.hot.path.blocks,
+        next: path.hot.path.next_block,
+    });
+    let html = FunctionHtml { view, function }.to_string();
+    let page = FunctionPage { html, paths: paths.collect(), graph: function.graph.as_ref() };
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    packed.write_all(&serde_json::to_vec(&page)?)?;
+    Ok(BASE64_STANDARD.encode(packed.finish()?))
+}
+
+/// The width of a bar for `part`, as a percentage of one for `whole`.
+fn width(part: &f64, whole: &f64) -> f64 {
+    100.0 * part / whole.max(f64::MIN_POSITIVE)
+}

@@ -1,0 +1,216 @@
+//! The wording that the text and HTML reports share.
+
+use pathprof_analysis::report::{
+    Correlation, DEEPEST_EDGE_RANK, HotFunction, HotPath, LeftOut, Samples, Sort,
+};
+use pathprof_analysis::route::Decision;
+use pathprof_profile::text;
+
+use super::{FunctionView, MisrankedView, PathView, View};
+use crate::drawing::PathDrawer;
+use crate::numbers::{counted, estimate, percent, possible, thousands, three_figures};
+use crate::route;
+
+pub const ROUTE_KEY: &str = "In a route, 12→15 is a branch at line 12 going to line 15, f(…) is inlined code, ↻ is the head of a loop, and b7 is a block that no line sets apart.";
+pub const MISRANKED_TITLE: &str = "Hot paths that edge counts would rank wrongly";
+pub const MISRANKED_COLUMNS: [&str; 4] = ["runs", "estimate", "rank", "by edges"];
+pub const MISRANKED_KEY: &str = "The estimate multiplies each branch's odds, as a line or edge profiler must. Ranks are by runs, within the function.";
+pub const CORRELATIONS_TITLE: &str = "Branches that predict later branches";
+pub const NO_FINDINGS: &str = "Nothing here: edge counts rank these hot paths rightly, and no branch strongly predicts another.";
+
+const LONGEST_FILE_NAME: usize = 32;
+
+impl View<'_> {
+    /// What shares are shares of.
+    pub(super) fn measure(&self) -> &str {
+        match (self.report.sort, &self.report.sampling) {
+            (Sort::Time, Some(sampling)) => &sampling.event,
+            (Sort::Count, _) => "runs",
+            _ => "cost",
+        }
+    }
+
+    pub(super) fn headline(&self) -> String {
+        let totals = &self.report.totals;
+        format!(
+            "{} ran {} in {} of {}.",
+            counted(totals.paths_ran, "path"),
+            counted(totals.runs, "time"),
+            thousands(totals.functions_ran),
+            counted(totals.functions, "function"),
+        )
+    }
+
+    pub(super) fn measure_key(&self) -> Option<String> {
+        let samples = self.report.sampling.as_ref().map(|sampling| {
+            format!(
+                "Shares of {} are from {}, with their 95% error; {} fell on no path.",
+                sampling.event,
+                counted(sampling.samples, "sample"),
+                percent(sampling.share_on_no_path),
+            )
+        });
+        let cost = (self.report.sort == Sort::Cost)
+            .then(|| "Cost is runs × IR instructions, not time.".to_owned());
+        cost.into_iter().chain(samples).reduce(|cost, samples| format!("{cost} {samples}"))
+    }
+
+    /// Such as `12 more paths have 3.5% of the cost.`
+    pub(super) fn left_out(&self, left_out: &LeftOut, noun: &str) -> Option<String> {
+        let more = counted(left_out.count, &format!("more {noun}"));
+        let verb = if left_out.count == 1 { "has" } else { "have" };
+        (left_out.count > 0).then(|| {
+            format!("{more} {verb} {} of the {}.", percent(left_out.share), self.measure())
+        })
+    }
+
+    /// Such as `12 ns`, or a number of events.
+    fn per_run(&self, samples: &Samples) -> String {
+        let is_time =
+            self.report.sampling.as_ref().is_some_and(|sampling| sampling.event == "time");
+        let Some(amount) = samples.per_run else { return "-".to_owned() };
+        if !is_time {
+            return three_figures(amount);
+        }
+        let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+        let (size, unit) =
+            units.into_iter().find(|(size, _)| amount >= *size).unwrap_or((1.0, "ns"));
+        format!("{} {unit}", three_figures(amount / size))
+    }
+
+    /// The titles of a table of paths, between the rank and the path's name.
+    pub(super) fn path_titles(&self) -> Vec<&str> {
+        let mut titles = Vec::from_iter((self.report.sort != Sort::Time).then(|| self.measure()));
+        titles.extend(self.report.sampling.iter().flat_map(|sampling| [&sampling.event, "a run"]));
+        titles.push(if self.report.sort == Sort::Count { "count" } else { "runs" });
+        titles
+    }
+
+    /// A path's rank, and its cells under all of [`Self::path_titles`] but the count.
+    pub(super) fn path_cells(&self, &PathView { hot, .. }: &PathView) -> Vec<String> {
+        let mut cells = vec![hot.rank.to_string()];
+        cells.extend((self.report.sort != Sort::Time).then(|| percent(hot.share)));
+        cells.extend(
+            hot.samples.iter().flat_map(|samples| [with_error(samples), self.per_run(samples)]),
+        );
+        cells
+    }
+
+    /// The figures of one path, as sentences.
+    pub(super) fn figures(&self, path: &HotPath) -> String {
+        let mut sentences = vec![format!(
+            "{} ({} of the function's) × {}.",
+            counted(path.count, "run"),
+            percent(path.share_of_function_runs),
+            counted(path.instructions, "instruction"),
+        )];
+        if let (Some(samples), Some(sampling)) = (&path.samples, &self.report.sampling) {
+            let each = samples.per_run.map(|_| format!(", or {} a run", self.per_run(samples)));
+            sentences.push(format!(
+                "{} of the {}{}.",
+                with_error(samples),
+                sampling.event,
+                each.unwrap_or_default()
+            ));
+        }
+        sentences.extend(
+            path.is_misjudged
+                .then(|| format!("Edge counts suggest {}.", estimate(path.edge_estimate))),
+        );
+        sentences.join(" ")
+    }
+}
+
+fn with_error(samples: &Samples) -> String {
+    format!("{} ±{:.1}", percent(samples.share), (1000.0 * samples.error).ceil() / 10.0)
+}
+
+impl PathView<'_> {
+    /// The route, after the `case` that it takes.
+    pub fn labelled_route(&self) -> String {
+        let case = self.drawing.case.as_ref().map(|case| format!("{case}: "));
+        case.unwrap_or_default() + &self.drawing.route
+    }
+
+    /// The main alternative's number, and what follows its name.
+    pub fn alternative(&self) -> Option<(u64, String)> {
+        let other = self.hot.alternative.as_ref()?;
+        let mut words = format!("({})", counted(other.count, "run"));
+        words.extend(self.parting_step.map(|step| format!(" leaves at step {step}")));
+        words.extend(self.parting_outcome.iter().map(|outcome| format!(": {outcome}")));
+        Some((other.id, words + "."))
+    }
+}
+
+/// `file:line`, or nothing without debug info.
+pub fn place(hot: &HotFunction) -> String {
+    let Some((file, line)) = hot.function.declared_at() else { return String::new() };
+    let file = text::from_bytes(file);
+    // A long name keeps as many of its last folders as fit.
+    let mut endings = file.match_indices('/').map(|(slash, _)| &file[slash..]);
+    let ending =
+        endings.find(|ending| ending.len() <= LONGEST_FILE_NAME || !ending[1..].contains('/'));
+    match ending.filter(|_| file.len() > LONGEST_FILE_NAME) {
+        Some(ending) => format!("…{ending}:{line}"),
+        None => format!("{file}:{line}"),
+    }
+}
+
+impl FunctionView<'_> {
+    /// How many paths make 90% of the runs, how many ran, and how many are possible.
+    pub fn path_counts(&self) -> [String; 3] {
+        let hot = self.hot;
+        [
+            thousands(hot.paths_for_90_percent),
+            thousands(hot.paths_ran),
+            possible(hot.possible_paths),
+        ]
+    }
+
+    pub fn concentration(&self) -> String {
+        format!(
+            "{} of its {} ran, and {} of them {} 90% of its {}.",
+            thousands(self.hot.paths_ran),
+            counted(self.hot.possible_paths, "possible path"),
+            thousands(self.hot.paths_for_90_percent),
+            if self.hot.paths_for_90_percent == 1 { "covers" } else { "cover" },
+            counted(self.hot.runs, "run"),
+        )
+    }
+}
+
+impl MisrankedView<'_> {
+    /// Under [`MISRANKED_COLUMNS`].
+    pub fn cells(&self) -> [String; 4] {
+        let found = self.found;
+        let by_edges =
+            found.edge_rank.map_or(format!(">{DEEPEST_EDGE_RANK}"), |rank| rank.to_string());
+        [thousands(found.count), estimate(found.edge_estimate), found.rank.to_string(), by_edges]
+    }
+
+    pub fn remark(&self) -> Option<String> {
+        Some(format!(
+            "rated no higher than a route that never ran: {}",
+            self.unexecuted_route.as_ref()?
+        ))
+    }
+}
+
+pub fn correlation(drawer: &PathDrawer, found: &Correlation) -> String {
+    let [when, then] = [&found.when, &found.then].map(|decision| clause(drawer, decision));
+    let [share, otherwise] = [found.odds.share, found.odds.share_otherwise].map(percent);
+    format!("When {when}, {then} {share} of the time (otherwise {otherwise}).")
+}
+
+/// Such as `line 12 is true`.
+fn clause(drawer: &PathDrawer, decision: &Decision) -> String {
+    let (router, at) = (&drawer.router, &decision.at);
+    let mut subject = route::place(at).unwrap_or_else(|| route::block(router, decision.block));
+    if let Some(library) = &at.library {
+        subject = format!("{} at {subject}", library.name());
+    } else if let Some(frame) = at.innermost().filter(|at| at.column > 0 && router.shares_line(at))
+    {
+        subject += &format!(" (column {})", frame.column);
+    }
+    format!("{subject} {}", drawer.predicate(decision))
+}

@@ -1,0 +1,126 @@
+//! Prints a report in a terminal, with ANSI styles.
+
+use std::io::{self, Write};
+
+use pathprof_profile::text::escape;
+
+use super::{PathView, View, phrases};
+use crate::drawing;
+use crate::numbers::{compact, percent};
+use crate::table::{Column, Table};
+use crate::terminal::{FAINT, PLAIN, STRONG, WARNING, paragraph, truncate, truncate_start, width};
+
+pub fn write(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
+    write_ranking(out, view, columns)?;
+    if !view.report.paths.is_empty() {
+        paragraph(out, FAINT, phrases::ROUTE_KEY, columns)?;
+        view.top_paths().try_for_each(|path| write_path(out, view, path, columns))?;
+        write_findings(out, view, columns)?;
+        write_functions(out, view, columns)?;
+    }
+    let (incomplete, notes) = (&view.report.program.incomplete, view.notes());
+    if !incomplete.is_empty() || !notes.is_empty() {
+        title(out, "Notes", "", columns)?;
+    }
+    for missing in incomplete {
+        paragraph(out, WARNING, &format!("Incomplete: {}", missing.message), columns)?;
+    }
+    notes.iter().try_for_each(|note| paragraph(out, PLAIN, note, columns))
+}
+
+pub fn write_ranking(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
+    paragraph(out, STRONG, &view.headline(), columns)?;
+    if view.report.paths.is_empty() {
+        return Ok(());
+    }
+    let figures = [""].into_iter().chain(view.path_titles()).map(Column::figures);
+    let mut table =
+        Table::new(figures.chain([Column::name("path"), Column::words("route")]).collect());
+    for path in view.top_paths() {
+        let mut cells = view.path_cells(path);
+        let name = format!("{}#{}", path.owner.short_name, path.hot.id);
+        cells.extend([compact(path.hot.count), name, path.labelled_route()]);
+        table.row(cells);
+    }
+    writeln!(out)?;
+    table.write(out, columns)?;
+    let left_out = view.left_out(&view.report.paths_left_out, "path");
+    let footer =
+        left_out.into_iter().chain(view.measure_key()).reduce(|one, next| one + " " + &next);
+    footer.iter().try_for_each(|footer| paragraph(out, PLAIN, footer, columns))
+}
+
+/// A rule across the page, with a title at its left and a place at its right.
+fn title(out: &mut dyn Write, left: &str, right: &str, columns: usize) -> io::Result<()> {
+    let (left, right) = (escape(left), escape(right));
+    let left = truncate(&left, columns - 6);
+    let room = columns - 4 - width(&left);
+    let right = if right.is_empty() || room < 16 {
+        String::new()
+    } else {
+        format!(" {}", truncate_start(&right, room - 3))
+    };
+    let rule = "━".repeat(room - width(&right));
+    writeln!(out, "\n{FAINT}━━{FAINT:#} {STRONG}{left}{STRONG:#} {FAINT}{rule}{FAINT:#}{right}")
+}
+
+fn write_path(out: &mut dyn Write, view: &View, path: &PathView, columns: usize) -> io::Result<()> {
+    let (name, hot) = (&path.owner.short_name, path.hot);
+    let (share, measure) = (percent(hot.share), view.measure());
+    let heading = format!("{}. {name}#{}, {share} of the {measure}", hot.rank, hot.id);
+    title(out, &heading, &phrases::place(path.owner), columns)?;
+    paragraph(out, PLAIN, &view.figures(hot), columns)?;
+    drawing::terminal::write(out, &path.drawing, columns)?;
+    if let Some((id, predicate)) = path.alternative() {
+        paragraph(out, PLAIN, &format!("Main alternative: {name}#{id} {predicate}"), columns)?;
+    }
+    Ok(())
+}
+
+fn write_findings(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
+    title(out, "What only paths know", "", columns)?;
+    let (misranked, correlations) = (view.misranked(), view.correlations());
+    if misranked.is_empty() && correlations.is_empty() {
+        return paragraph(out, PLAIN, phrases::NO_FINDINGS, columns);
+    }
+    if !misranked.is_empty() {
+        paragraph(out, STRONG, phrases::MISRANKED_TITLE, columns)?;
+        let figures = phrases::MISRANKED_COLUMNS.map(Column::figures);
+        let mut table = Table::new([Column::name("path")].into_iter().chain(figures).collect());
+        for path in &misranked {
+            let name = format!("{}#{}", path.owner.short_name, path.found.id);
+            table.row([name].into_iter().chain(path.cells()).collect());
+            path.remark().iter().for_each(|remark| table.remark(remark));
+        }
+        table.write(out, columns)?;
+        paragraph(out, FAINT, phrases::MISRANKED_KEY, columns)?;
+    }
+    if !correlations.is_empty() {
+        if !misranked.is_empty() {
+            writeln!(out)?;
+        }
+        paragraph(out, STRONG, phrases::CORRELATIONS_TITLE, columns)?;
+    }
+    for pair in correlations {
+        paragraph(out, PLAIN, &format!("{}: {}", pair.owner.short_name, pair.sentence), columns)?;
+        for (line, code) in &pair.quotes {
+            writeln!(out, "{FAINT}{}{FAINT:#}", truncate(&format!("{line:>8}  {code}"), columns))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_functions(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
+    title(out, "Functions", "", columns)?;
+    let figures =
+        [view.measure(), "calls", "paths for 90%", "ran", "possible"].map(Column::figures);
+    let mut table = Table::new(figures.into_iter().chain([Column::name("function")]).collect());
+    for function in view.top_functions() {
+        let mut cells = vec![percent(function.hot.share), compact(function.hot.calls)];
+        cells.extend(function.path_counts().into_iter().chain([function.hot.short_name.clone()]));
+        table.row(cells);
+    }
+    table.write(out, columns)?;
+    let left_out = view.left_out(&view.report.functions_left_out, "function");
+    left_out.iter().try_for_each(|sentence| paragraph(out, PLAIN, sentence, columns))
+}
