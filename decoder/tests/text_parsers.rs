@@ -1,8 +1,6 @@
 //! Gives each parser of text a soup of its own words and of awkward bytes. None may panic.
 //! `PROPTEST_CASES=N` runs longer, and `PATHPROF_FUZZ_SEED` varies the cases.
 
-use std::os::unix::ffi::OsStrExt;
-
 use pathprof::causal;
 use pathprof::causal::findings::Findings;
 use pathprof_format::coz;
@@ -58,12 +56,6 @@ fn coz_line() -> impl Strategy<Value = String> {
     (select(shapes), prop::collection::vec(select(NUMBERS), 5)).prop_map(|(shape, numbers)| {
         numbers.iter().fold(format!("{shape}\n"), |line, number| line.replacen('N', number, 1))
     })
-}
-
-fn file_of(bytes: &[u8]) -> tempfile::NamedTempFile {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    file
 }
 
 fn config() -> ProptestConfig {

@@ -4,7 +4,7 @@ mod outcome;
 mod place;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use pathprof_paths::{EndKind, Path, StartKind};
 use pathprof_profile::map::{Block, Call, Terminator};
@@ -50,7 +50,7 @@ pub struct Router<'a> {
     pub places: Places<'a>,
     /// For each loop's head, the blocks that branch back to it.
     latches: HashMap<u32, Vec<u32>>,
-    outcomes: RefCell<HashMap<u32, BTreeMap<u32, (Place, Outcome)>>>,
+    outcomes: RefCell<HashMap<u32, outcome::Sides>>,
 }
 
 impl<'a> Router<'a> {

@@ -41,7 +41,9 @@ pub enum Outcome {
 }
 
 /// For each target of a block, the first code there and the outcome.
-pub(super) fn of_block(router: &Router, block: u32, at: &Place) -> BTreeMap<u32, (Place, Outcome)> {
+pub(super) type Sides = BTreeMap<u32, (Place, Outcome)>;
+
+pub(super) fn of_block(router: &Router, block: u32, at: &Place) -> Sides {
     let mut targets = router.block(block).terminator.targets();
     targets.sort_unstable();
     targets.dedup();
