@@ -4,6 +4,7 @@
 
 pub mod file;
 pub mod link;
+pub mod note;
 pub mod sample;
 pub mod table;
 pub mod trace;

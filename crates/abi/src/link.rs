@@ -17,15 +17,24 @@ macro_rules! symbol {
         "__pathprof_thread_word_offset"
     };
     (sample_bell) => {
-        "__pathprof_sample_bell"
+        $crate::symbol!(sample_flag)
     };
     (sample_unwatched) => {
+        $crate::symbol!(sample_first_flag)
+    };
+    (sample_visit) => {
+        $crate::symbol!(sample_poll)
+    };
+    (sample_flag) => {
+        "__pathprof_sample_bell"
+    };
+    (sample_first_flag) => {
         "__pathprof_sample_unwatched"
     };
     (sample_store) => {
         "__pathprof_sample_store"
     };
-    (sample_visit) => {
+    (sample_poll) => {
         "__pathprof_sample_visit"
     };
     (sample_start) => {
@@ -86,6 +95,5 @@ pub struct Module {
     pub record: AtomicU64,
     /// The slab at which the search for a free one goes on, or 0 before the first search.
     pub next_to_try: AtomicU64,
-    /// From the thread pointer to the module's thread-local [`Attachment`], if it has one.
-    pub attachment_offset: AtomicU64,
+    pub reserved: u64,
 }

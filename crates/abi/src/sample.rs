@@ -1,36 +1,20 @@
 //! What `mode=sample` adds to a module, to a profile and to the process.
 //!
-//! Each thread has a *bell*: a word that the kernel or a ticker sets low when a sample is due.
-//! Instrumented code compares its stack position with the bell at each function entry and each
-//! path end, and calls `symbol!(sample_visit)` if the position is not below it. It finds the bell
-//! through the thread-local `symbol!(sample_bell)`, which the pass defines once for each executable
-//! or library. That starts out pointing to `symbol!(sample_unwatched)`, which is always rung.
+//! Each thread has a *sample flag*: a word that the kernel or the ticker *raises*, by storing a low
+//! value, when a sample is due. Instrumented code *polls* at each function entry and path end: it
+//! compares its stack position with the flag, and calls `symbol!(sample_poll)` if the position is
+//! not below it. It finds the flag through the thread-local `symbol!(sample_flag)`, which the pass
+//! defines once for each image and points at `symbol!(sample_first_flag)`, which is always raised.
 
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-/// [`Visit::function`] at the entry of any function.
+/// What a poll passes for the function at the entry of any function.
 pub const ENTRY: i64 = -1;
-
-/// What instrumented code pushes when it finds the bell rung.
-#[repr(C)]
-pub struct Visit {
-    /// The address of this thread's pointer to its bell.
-    pub bell: *mut *const AtomicU64,
-    /// The module's build id, then the key of each of its functions.
-    pub module: *const u64,
-    /// A saved register and a return address.
-    pub thunk: [usize; 2],
-    /// The function whose path ends, or [`ENTRY`].
-    pub function: i64,
-    pub path: u64,
-    /// An address that is lower in a callee than in its caller, even if the callee was inlined.
-    pub position: u64,
-}
 
 /// What the sampler has the counting runtime add to the profile, through `symbol!(sample_store)`.
 #[repr(C)]
 #[derive(Default)]
-pub struct Addition {
+pub struct SampleDelta {
     pub event: [u8; 32],
     pub period: u64,
     pub taken: u64,
@@ -81,40 +65,13 @@ pub mod slot {
 
 const _: () = assert!(size_of::<SampleRecord>() == 8192);
 
-/// The owner in the ELF notes by which copies of the runtime find each other and the observer.
-/// Each note holds the 64-bit distance from itself to its subject. A changed layout takes a new type.
-pub const NOTE_OWNER: &[u8; 12] = b"pathprof\0\0\0\0";
-/// Its subject is a pointer, null at first, to the state that all copies share.
-pub const NOTE_HUB: u32 = 1;
-/// Its subject is an [`Observer`].
-pub const NOTE_OBSERVER: u32 = 2;
-
-/// Defines a note of the given type whose subject is the given static.
-#[macro_export]
-macro_rules! sample_note {
-    ($kind:expr, $subject:path) => {
-        ::core::arch::global_asm!(
-            ".pushsection .note.pathprof, \"a\", @note",
-            ".balign 4",
-            ".long 9, 8, {kind}",
-            ".asciz \"pathprof\"",
-            ".balign 4",
-            ".hidden {subject}",
-            ".quad {subject} - .",
-            ".popsection",
-            kind = const $kind,
-            subject = sym $subject,
-        );
-    };
-}
-
 /// How the causal profiler hears of samples. Both functions run on the sampled thread.
 #[repr(C)]
 pub struct Observer {
     /// Told how many samples were just taken. It returns them with what it has done about them.
     pub taken: extern "C" fn(samples: u64) -> Batch,
-    /// Called last in every visit. It may pause the thread.
-    pub visited: extern "C" fn(outcome: &Outcome),
+    /// Called last whenever a poll is handled. It may pause the thread.
+    pub polled: extern "C" fn(outcome: &PollOutcome),
 }
 
 /// Samples that wait for the same path to end.
@@ -137,14 +94,14 @@ impl Batch {
 }
 
 #[repr(C)]
-pub struct Outcome {
+pub struct PollOutcome {
     /// What was charged to the path. It is empty at a function's entry.
     pub charged: Batch,
     pub function_key: u64,
     pub path: u64,
-    /// The thread's bell, which holds `quiet` until it rings. It is never unmapped.
-    pub bell: *const AtomicU64,
-    pub quiet: u64,
+    /// The thread's sample flag, which holds `lowered` until it is raised. It is never unmapped.
+    pub flag: *const AtomicU64,
+    pub lowered: u64,
     /// The thread's CPU time at which the next sample is due.
     pub due: u64,
 }

@@ -2,9 +2,9 @@
 #![cfg_attr(not(test), no_std)]
 #![forbid(unsafe_code)]
 
-mod held;
+mod pending;
 mod schedule;
 pub mod settings;
 
-pub use held::Held;
+pub use pending::PendingSamples;
 pub use schedule::{Periods, Schedule};

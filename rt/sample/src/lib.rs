@@ -1,169 +1,147 @@
 //! `mode=sample`: charges each sample to the path that was in progress, once that path ends.
 //!
 //! No signal is involved, so nothing is interrupted, no handler is taken from the program and a
-//! thread may block what it likes. A due sample only rings the thread's bell (see
+//! thread may block what it likes. A due sample only raises the thread's sample flag (see
 //! [`pathprof_abi::sample`]), and the thread comes here from its next function entry or path end.
 //!
 //! This is an archive member of its own, so that a program that only counts does not link it.
 #![no_std]
 
-mod hub;
+mod attach;
 mod perf;
+mod sampler;
 mod thread;
 mod ticker;
-mod x86_64;
-
-#[path = "../../src/arch/x86_64_base.rs"]
-mod arch;
-#[path = "../../src/environment.rs"]
-mod environment;
-#[allow(dead_code)]
-#[path = "../../src/lock.rs"]
-mod lock;
-#[allow(dead_code)]
-#[path = "../../src/sys.rs"]
-mod sys;
-#[allow(dead_code)]
-#[path = "../../src/text.rs"]
-mod text;
 
 use core::ptr::from_ref;
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU64};
 
-use pathprof_abi::sample::{Addition, Batch, ENTRY, Outcome, Visit};
+use pathprof_abi::sample::{Batch, ENTRY, PollOutcome, SampleDelta};
 use pathprof_abi::symbol;
 use pathprof_sampling::settings::Event;
+use rt_core::arch::{PollFrame, preserving_vector_registers};
+use rt_core::{entry_point, environment, export, sys};
 
-use self::hub::Hub;
-use self::thread::Thread;
+use crate::sampler::{IS_FINISHED, SharedSampler};
+use crate::thread::Thread;
 
-/// The bell of threads that have not been here yet.
-#[unsafe(export_name = symbol!(sample_unwatched))]
-static UNWATCHED: AtomicU64 = AtomicU64::new(0);
-/// The bell of threads that cannot be sampled.
-static SILENT: AtomicU64 = AtomicU64::new(u64::MAX);
+entry_point!(sample_poll, poll, PollFrame);
+export!(sample_first_flag = FIRST_FLAG, sample_start = start, sample_finish = finish);
 
-/// Set when this copy's code may be about to be unmapped.
-static IS_FINISHED: AtomicBool = AtomicBool::new(false);
+/// The flag of threads that have not been here yet, which is always raised.
+static FIRST_FLAG: AtomicU64 = AtomicU64::new(0);
+/// The flag of threads that cannot be sampled, which never is.
+static NEVER_RAISED: AtomicU64 = AtomicU64::new(u64::MAX);
 
 /// Each sampled module lists this as a constructor.
-#[unsafe(export_name = symbol!(sample_start))]
 extern "C" fn start() {
-    if hub::get().is_none() {
+    if sampler::get().is_none() {
         environment::read_settings();
-        hub::join();
+        sampler::join();
     }
 }
 
 /// The matching destructor.
-#[unsafe(export_name = symbol!(sample_finish))]
 extern "C" fn finish() {
-    let Some(hub) = hub::get().filter(|hub| hub.is_usable()) else { return };
+    let Some(sampler) = sampler::get().filter(|sampler| sampler.is_usable()) else { return };
     if IS_FINISHED.swap(true, Relaxed) {
         return;
     }
-    let is_last = hub.copies.fetch_sub(1, Relaxed) == 1;
-    if hub.process.id.load(Relaxed) == sys::process_id() {
-        ticker::retire(hub);
-        store(hub, Addition { taken: hub.take_unseen_samples(), ..Addition::default() });
+    let is_last = sampler.copies.fetch_sub(1, Relaxed) == 1;
+    if sampler.process().id.load(Relaxed) == sys::process_id() {
+        ticker::retire(sampler);
+        store(
+            sampler,
+            SampleDelta { taken: sampler.take_unseen_samples(), ..SampleDelta::default() },
+        );
     }
-    // A library that is loaded again will make a new hub.
     if is_last {
-        hub.descriptors.close(None);
+        sampler.descriptors.close(None);
     }
 }
 
-core::arch::global_asm!(
-    concat!(".hidden ", symbol!(sample_unwatched)),
-    concat!(".hidden ", symbol!(sample_start)),
-    concat!(".hidden ", symbol!(sample_finish)),
-);
-
-fn store(hub: &Hub, mut addition: Addition) {
+fn store(sampler: &SharedSampler, mut delta: SampleDelta) {
     unsafe extern "C" {
         #[link_name = symbol!(sample_store)]
-        safe fn add_to_profile(addition: &Addition);
+        safe fn add_to_profile(delta: &SampleDelta);
     }
-    if addition.taken > 0 || addition.charged > 0 {
-        addition.event.iter_mut().zip(hub.event.name().bytes()).for_each(|(to, byte)| *to = byte);
-        addition.period = hub.period;
-        add_to_profile(&addition);
+    if delta.taken > 0 || delta.charged > 0 {
+        delta
+            .event
+            .iter_mut()
+            .zip(sampler.settings.event.name().bytes())
+            .for_each(|(to, byte)| *to = byte);
+        delta.period = sampler.settings.period;
+        add_to_profile(&delta);
     }
 }
 
-extern "C" fn visit(visit: &Visit) {
+extern "C" fn poll(frame: &PollFrame) {
     // Code that runs before the constructors keeps coming here, and is not sampled.
-    let Some(hub) = hub::get() else { return };
-    let blocked_before = sys::block_signals();
-    let outcome = find_thread(hub, visit).map(|thread| attend(hub, thread, visit));
-    sys::swap_signal_mask(blocked_before);
-    if let Some((observer, outcome)) = hub.observer.zip(outcome) {
-        x86_64::keeping_vectors(&mut || (observer.visited)(&outcome));
+    let Some(sampler) = sampler::get() else { return };
+    let outcome = sys::without_signals(|| {
+        find_thread(sampler, frame).map(|thread| handle_poll(sampler, thread, frame))
+    });
+    if let Some((observer, outcome)) = sampler.observer.zip(outcome) {
+        preserving_vector_registers(&mut || (observer.polled)(&outcome));
     }
 }
 
-fn find_thread(hub: &'static Hub, visit: &Visit) -> Option<&'static Thread> {
-    // SAFETY: the pass gave the address of this thread's word, which always points to a bell.
-    let bell = unsafe { &mut *visit.bell };
-    if *bell == &raw const UNWATCHED {
-        if hub.is_usable() && hub.is_borrowed() {
+fn find_thread(sampler: &'static SharedSampler, frame: &PollFrame) -> Option<&'static Thread> {
+    // SAFETY: the pass gave the address of this thread's word, which always points to a flag.
+    let flag = unsafe { &mut *frame.flag };
+    if *flag == &raw const FIRST_FLAG {
+        if sampler.is_usable() && sampler.is_borrowed() {
             return None;
         }
-        let thread = hub.is_usable().then(|| Thread::attach(hub)).flatten();
-        *bell = from_ref(thread.map_or(&SILENT, Thread::bell));
+        let thread = sampler.is_usable().then(|| attach::this_thread(sampler)).flatten();
+        *flag = from_ref(thread.map_or(&NEVER_RAISED, Thread::flag));
         return thread;
     }
-    if *bell == &raw const SILENT {
+    if *flag == &raw const NEVER_RAISED {
         return None;
     }
-    // SAFETY: any other bell is a thread's.
-    unsafe { Thread::of_bell(*bell) }.if_current(hub)
+    // SAFETY: any other flag is a thread's.
+    attach::if_current(sampler, unsafe { Thread::of_flag(*flag) })
 }
 
-fn attend(hub: &'static Hub, thread: &'static Thread, visit: &Visit) -> Outcome {
+fn handle_poll(
+    sampler: &'static SharedSampler,
+    thread: &'static Thread,
+    frame: &PollFrame,
+) -> PollOutcome {
     // SAFETY: it is the calling thread's, and signals are blocked.
     let own = unsafe { &mut *thread.own.get() };
-    let rung_with = Some(thread.bell().swap(u64::MAX, Relaxed)).filter(|&value| value != own.quiet);
-    let samples = rung_with.map_or(0, |value| thread.take_samples(own, hub, value));
+    let raised_to =
+        Some(thread.flag().swap(u64::MAX, Relaxed)).filter(|&value| value != own.lowered);
+    let samples = raised_to.map_or(0, |value| attach::take_samples(sampler, thread, own, value));
     let mut fresh = Batch { samples, ..Batch::default() };
-    if let Some(observer) = hub.observer {
-        x86_64::keeping_vectors(&mut || fresh = (observer.taken)(samples));
+    if let Some(observer) = sampler.observer {
+        preserving_vector_registers(&mut || fresh = (observer.taken)(samples));
     }
 
     let (mut charged, mut function_key) = (Batch::default(), 0);
-    let mut addition = Addition { taken: samples, path: visit.path, ..Addition::default() };
-    if visit.function == ENTRY {
-        own.held.enter(visit.position, fresh);
+    let mut delta = SampleDelta { taken: samples, path: frame.path, ..SampleDelta::default() };
+    if frame.function == ENTRY {
+        own.pending.enter(frame.position, fresh);
     } else {
-        charged = own.held.end_path(visit.position, fresh);
+        charged = own.pending.end_path(frame.position, fresh);
         // SAFETY: the pass wrote the build and then one key for each function.
         let (build, key) =
-            unsafe { (*visit.module, *visit.module.offset(1 + visit.function as isize)) };
-        (addition.build, addition.function) = (build, visit.function as u32);
-        addition.charged = charged.samples;
+            unsafe { (*frame.keys, *frame.keys.offset(1 + frame.function as isize)) };
+        (delta.build, delta.function) = (build, frame.function as u32);
+        delta.charged = charged.samples;
         function_key = key;
     }
-    if hub.event == Event::Time {
-        hub.process.samples.fetch_add(samples, Relaxed);
+    if sampler.settings.event == Event::Time {
+        sampler.process().samples.fetch_add(samples, Relaxed);
     }
-    store(hub, addition);
+    store(sampler, delta);
 
-    own.quiet = own.held.limit();
-    // It fails if the bell has rung again meanwhile, and then it should stay so.
-    let _ = thread.bell().compare_exchange(u64::MAX, own.quiet, Relaxed, Relaxed);
-    let (bell, quiet, due) = (from_ref(thread.bell()), own.quiet, own.schedule.due());
-    Outcome { charged, function_key, path: visit.path, bell, quiet, due }
-}
-
-/// Tells the user why there will be no samples.
-fn warn(parts: &[&[u8]]) {
-    let blocked_before = sys::block_signals();
-    text::warn(parts);
-    sys::swap_signal_mask(blocked_before);
-}
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    arch::trap()
+    own.lowered = own.pending.limit();
+    // This fails if the flag has been raised again meanwhile, and then it should stay so.
+    let _ = thread.flag().compare_exchange(u64::MAX, own.lowered, Relaxed, Relaxed);
+    let (flag, lowered, due) = (from_ref(thread.flag()), own.lowered, own.schedule.due());
+    PollOutcome { charged, function_key, path: frame.path, flag, lowered, due }
 }

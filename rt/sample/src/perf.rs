@@ -1,15 +1,31 @@
-//! Has the kernel ring a thread's bell, through `perf_event_open`.
+//! Has the kernel raise a thread's sample flag, through `perf_event_open`.
 //!
-//! The bell is the head of the event's ring of records, which the kernel writes and never reads.
+//! The flag is the head of the event's ring of records, which the kernel writes and never reads.
 //! The records say nothing: how many samples are due comes from the event's count.
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
+use pathprof_sampling::Periods;
 use pathprof_sampling::settings::Event;
+use rt_core::arch::page_size;
+use rt_core::sys::{self, Errno, Fd};
+use rt_core::syscall;
 
-use super::hub::Hub;
-use crate::sys::{self, Errno, Fd, PAGE};
+/// What the environment asks for.
+pub struct Settings {
+    pub event: Event,
+    pub period: u64,
+    pub fuzz: u64,
+    pub avoids_perf: bool,
+}
+
+impl Settings {
+    pub fn periods(&self) -> Periods {
+        let seed = sys::nanoseconds_since_1970() ^ u64::from(sys::thread_id()) << 32;
+        Periods::new(self.period, self.fuzz, seed)
+    }
+}
 
 /// The offsets of `data_head` and `data_tail` in `perf_event_mmap_page`.
 pub const HEAD: usize = 1024;
@@ -77,7 +93,7 @@ fn event_id(descriptor: Fd) -> Option<u64> {
 
 fn control(descriptor: Fd, request: usize, argument: usize) -> sys::Result<usize> {
     // SAFETY: each caller passes an integer or a pointer to its own word, as its request needs.
-    unsafe { sys::call(libc::SYS_ioctl, [descriptor.0, request, argument]) }
+    unsafe { syscall!(SYS_ioctl, descriptor.0, request, argument) }
 }
 
 /// One thread's event. All zeros means none.
@@ -92,28 +108,34 @@ pub struct Counter {
     count: u64,
 }
 
-/// The kernel cannot vary its own events' period, but they are rare enough to visit for each.
-fn rings_for_each(event: Event) -> bool {
+/// The kernel cannot vary its own events' period, but they are rare enough to raise the flag for each.
+fn raises_for_each(event: Event) -> bool {
     matches!(event, Event::PageFaults | Event::ContextSwitches)
 }
 
 impl Counter {
-    /// Opens the hub's event for the calling thread, and maps it over the two pages at `ring`.
-    pub fn open(&mut self, hub: &Hub, ring: usize) -> sys::Result<()> {
-        hub.descriptors.close(Some(core::mem::take(&mut self.id)));
-        if hub.avoids_perf.load(Relaxed) {
+    /// Opens the event for the calling thread, and maps it over the two pages at `ring`.
+    pub fn open(
+        &mut self,
+        settings: &Settings,
+        descriptors: &Descriptors,
+        ring: usize,
+    ) -> sys::Result<()> {
+        descriptors.close(Some(core::mem::take(&mut self.id)));
+        if settings.avoids_perf {
             return Err(Errno(libc::EPERM));
         }
-        self.period = if rings_for_each(hub.event) { 1 } else { hub.periods().draw() };
+        self.period = if raises_for_each(settings.event) { 1 } else { settings.periods().draw() };
         (self.tail, self.count) = (0, 0);
-        let descriptor = open_event(hub.event, self.period)?.move_aside();
+        let descriptor = open_event(settings.event, self.period)?.move_aside();
         let flags = libc::MAP_SHARED | libc::MAP_FIXED;
-        let arguments = [ring, 2 * PAGE, sys::READ_WRITE as usize, flags as usize, descriptor.0, 0];
+        let bytes = 2 * page_size();
         // SAFETY: these pages are set aside for this. If it fails they may be gone, and then the
         // page above grows over them.
-        let mapped = unsafe { sys::call(libc::SYS_mmap, arguments) };
-        let kept = mapped.ok().and_then(|_| hub.descriptors.keep(descriptor));
-        if mapped.is_ok() && (kept.is_none() || rings_for_each(hub.event)) {
+        let mapped =
+            unsafe { syscall!(SYS_mmap, ring, bytes, sys::READ_WRITE, flags, descriptor.0, 0) };
+        let kept = mapped.ok().and_then(|_| descriptors.keep(descriptor));
+        if mapped.is_ok() && (kept.is_none() || raises_for_each(settings.event)) {
             let _ = control(descriptor, ENABLE, 0);
         }
         match kept {
@@ -139,17 +161,17 @@ impl Counter {
     }
 
     /// Whether the program has closed the descriptor, so that the event must be opened again.
-    pub fn check_lost(&mut self, hub: &Hub) -> bool {
+    pub fn check_lost(&mut self, descriptors: &Descriptors) -> bool {
         let is_lost = self.id != 0 && event_id(self.descriptor) != Some(self.id);
         if is_lost {
-            hub.descriptors.close(Some(core::mem::take(&mut self.id)));
+            descriptors.close(Some(core::mem::take(&mut self.id)));
         }
         is_lost
     }
 
     /// The thread's CPU time, or its count of events.
-    pub fn read(&mut self, hub: &Hub) -> u64 {
-        match hub.event {
+    pub fn read(&mut self, event: Event) -> u64 {
+        match event {
             Event::Time => return sys::read_clock(libc::CLOCK_THREAD_CPUTIME_ID).unwrap_or(0),
             Event::ContextSwitches => {
                 let (willing, unwilling) = sys::context_switches();
@@ -157,24 +179,22 @@ impl Counter {
             }
             _ if self.id != 0 => {
                 // SAFETY: it writes one word.
-                let _ = unsafe {
-                    sys::call(libc::SYS_read, [self.descriptor.0, &raw mut self.count as usize, 8])
-                };
+                let _ = unsafe { syscall!(SYS_read, self.descriptor.0, &raw mut self.count, 8) };
             }
             _ => {}
         }
         self.count
     }
 
-    /// Has the bell rung when the count has grown by `left`.
-    pub fn arm(&self, hub: &Hub, left: u64) {
-        if self.id == 0 || rings_for_each(hub.event) {
+    /// Has the flag raised when the count has grown by `left`.
+    pub fn arm(&self, settings: &Settings, left: u64) {
+        if self.id == 0 || raises_for_each(settings.event) {
             return;
         }
-        // Until the next visit the event goes on firing at this period, so a short one would be
+        // Until the next poll the event goes on firing at this period, so a short one would be
         // a storm of interrupts. Time has a clock of its own, and its event can stop after one.
-        let is_once = hub.event == Event::Time && left < hub.period / 4;
-        let period = left.max(if is_once { 1 } else { hub.period / 16 });
+        let is_once = settings.event == Event::Time && left < settings.period / 4;
+        let period = left.max(if is_once { 1 } else { settings.period / 16 });
         let _ = control(self.descriptor, SET_PERIOD, &raw const period as usize);
         let _ = control(self.descriptor, if is_once { REFRESH } else { ENABLE }, is_once.into());
     }
@@ -203,9 +223,11 @@ fn open_event(event: Event, period: u64) -> sys::Result<Fd> {
             flags: flags | DISABLED,
             ..Default::default()
         };
-        let arguments = [&raw const attributes as usize, 0, usize::MAX, usize::MAX, CLOSE_ON_EXEC];
         // SAFETY: the attributes say their own size.
-        unsafe { sys::call(libc::SYS_perf_event_open, arguments) }.map(Fd)
+        unsafe {
+            syscall!(SYS_perf_event_open, &raw const attributes, 0, -1i32, -1i32, CLOSE_ON_EXEC)
+        }
+        .map(Fd)
     };
     match open(flags) {
         // Time in system calls would go unseen, so for time the ticker is the better choice.
@@ -223,6 +245,6 @@ pub fn describe(error: Errno) -> &'static [u8] {
         libc::ENOENT | libc::EOPNOTSUPP | libc::ENODEV | libc::EINVAL => {
             b"this processor or virtual machine does not offer that event"
         }
-        _ => crate::text::describe(error),
+        _ => rt_core::text::describe(error),
     }
 }

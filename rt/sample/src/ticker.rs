@@ -1,116 +1,98 @@
-//! Rings bells where perf cannot: a thread that wakes each period and sees which others are running.
+//! Raises sample flags where perf cannot: a thread that wakes each period and sees which others are running.
 //!
 //! The C library does not know of it, so the program stays single-threaded in the library's eyes.
 //! It blocks every signal, holds none of the program's descriptors, and ends when all are idle.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
-use super::hub::Hub;
-use super::thread::this_copy;
-use crate::{sys, x86_64};
+use rt_core::sys::{self, SECOND};
+use rt_core::text::warn;
+use rt_core::{arch, syscall, thread};
 
-const IDLE_LIMIT: u64 = 1_000_000_000;
+use crate::sampler::{IS_FINISHED, SharedSampler, this_copy};
+
+/// A thread with its own copy of the descriptor table, whose id the kernel keeps in a word of ours.
+const CLONE_FLAGS: i32 = libc::CLONE_VM
+    | libc::CLONE_FS
+    | libc::CLONE_SIGHAND
+    | libc::CLONE_THREAD
+    | libc::CLONE_SYSVSEM
+    | libc::CLONE_PARENT_SETTID
+    | libc::CLONE_CHILD_CLEARTID;
+const IDLE_LIMIT: u64 = SECOND;
 /// With very many threads it looks less often, so as to use no more than this part of a core.
 const MOST_LOAD: u64 = 10;
 
-#[repr(C)]
-pub struct Ticker {
-    /// The copy of the runtime whose code it runs, or 0 if another should be started.
-    copy: AtomicUsize,
-    /// Its thread id. The kernel clears this once its stack is free.
-    id: AtomicU32,
-    should_stop: AtomicU32,
-    cpu_time: AtomicU64,
-    stack: core::cell::UnsafeCell<[u128; 1024]>,
-}
-
-impl Ticker {
-    /// What it has used itself.
-    pub fn cpu_time(&self) -> u64 {
-        self.cpu_time.load(Relaxed)
-    }
-
-    fn join(&self) {
-        while let id @ 1.. = self.id.load(Acquire) {
-            // SAFETY: it waits on a live word. The kernel wakes it as a shared futex.
-            let _ = unsafe {
-                sys::call(
-                    libc::SYS_futex,
-                    [self.id.as_ptr() as usize, libc::FUTEX_WAIT as usize, id as usize, 0],
-                )
-            };
-        }
-    }
-}
-
 /// Call it with signals blocked, which the new thread inherits.
-pub fn ensure_running(hub: &'static Hub) {
-    let ticker = &hub.process.ticker;
+pub fn ensure_running(sampler: &'static SharedSampler) {
+    let ticker = &sampler.process().ticker;
     if ticker.copy.load(SeqCst) != 0
-        || super::IS_FINISHED.load(Relaxed)
+        || IS_FINISHED.load(Relaxed)
         || ticker.copy.compare_exchange(0, this_copy(), SeqCst, Relaxed).is_err()
     {
         return;
     }
-    ticker.join();
+    while let id @ 1.. = ticker.id.load(Acquire) {
+        sys::wait_while(&ticker.id, id, SECOND);
+    }
     ticker.should_stop.store(0, Relaxed);
     let stack_end = ticker.stack.get().wrapping_add(1).cast();
     // SAFETY: the last ticker has left the stack, and `run` uses no thread-local storage.
-    if unsafe { x86_64::start_thread(stack_end, &ticker.id, run, hub) } < 0 {
-        super::warn(&[b"cannot sample time: neither perf_event_open nor a new thread is allowed"]);
+    if unsafe { arch::start_thread(CLONE_FLAGS, stack_end, &ticker.id, run, sampler) } < 0 {
+        warn(&[b"cannot sample time: neither perf_event_open nor a new thread is allowed"]);
     }
 }
 
 /// Stops the ticker if it runs this copy's code. Another copy then starts its own.
-pub fn retire(hub: &Hub) {
-    let ticker = &hub.process.ticker;
+pub fn retire(sampler: &SharedSampler) {
+    let ticker = &sampler.process().ticker;
     if ticker.copy.load(Acquire) == this_copy() {
         ticker.should_stop.store(1, Release);
         sys::wake_one(&ticker.should_stop);
         // Another copy's ticker may take its place at once, so wait only for this one.
         let id = ticker.id.load(Acquire);
         while id != 0 && ticker.id.load(Acquire) == id {
-            sys::wait_at_most(&ticker.id, id, 50_000);
+            sys::wait_while(&ticker.id, id, 50_000);
         }
     }
 }
 
-extern "C" fn run(hub: &Hub) {
-    let ticker = &hub.process.ticker;
+extern "C" fn run(sampler: &SharedSampler) {
+    let ticker = &sampler.process().ticker;
     sys::swap_signal_mask(u64::MAX);
     become_unobtrusive();
-    let (mut periods, earlier_time) = (hub.periods(), ticker.cpu_time());
+    let (mut periods, earlier_time) = (sampler.settings.periods(), ticker.cpu_time.load(Relaxed));
     let now = || sys::read_clock(libc::CLOCK_MONOTONIC).unwrap_or(0);
     let (mut next, mut last_busy) = (now(), now());
-    while ticker.should_stop.load(Acquire) == 0 && next < last_busy + IDLE_LIMIT.max(2 * hub.period)
+    while ticker.should_stop.load(Acquire) == 0
+        && next < last_busy + IDLE_LIMIT.max(2 * sampler.settings.period)
     {
-        let before = ticker.cpu_time();
+        let before = ticker.cpu_time.load(Relaxed);
         let used = earlier_time + sys::read_clock(libc::CLOCK_THREAD_CPUTIME_ID).unwrap_or(0);
         ticker.cpu_time.store(used, Relaxed);
         next = (next
             + periods
                 .draw()
                 .max(MOST_LOAD * (used - before))
-                .min(2 * hub.period + IDLE_LIMIT / 10))
+                .min(2 * sampler.settings.period + IDLE_LIMIT / 10))
         .max(now());
-        sys::wait_at_most(&ticker.should_stop, 0, next.saturating_sub(now()));
-        if tick(hub) {
+        sys::wait_while(&ticker.should_stop, 0, next.saturating_sub(now()));
+        if tick(sampler) {
             last_busy = next;
         }
     }
     // Whichever thread next runs instrumented code then starts a new ticker.
     ticker.copy.store(0, SeqCst);
-    let threads = hub.process.threads.iter().filter(|(_, thread)| thread.uses_ticker.load(Relaxed));
-    threads.for_each(|(_, thread)| thread.bell().store(0, SeqCst));
+    let threads =
+        sampler.process().threads.iter().filter(|(_, thread)| thread.uses_ticker.load(Relaxed));
+    threads.for_each(|(_, thread)| thread.flag().store(0, SeqCst));
 }
 
 /// Returns whether any thread has run since the last tick.
-fn tick(hub: &Hub) -> bool {
+fn tick(sampler: &SharedSampler) -> bool {
     let mut any_ran = false;
-    for (id, thread) in hub.process.threads.iter() {
-        // The kernel's name for another thread's CPU clock.
-        let read = || sys::read_clock((!id << 3 | 6) as i32).ok();
+    for (id, thread) in sampler.process().threads.iter() {
+        let read = || sys::read_clock(thread::cpu_clock(id)).ok();
         let Some(used) = thread.uses_ticker.load(Relaxed).then(read).flatten() else { continue };
         if thread.last_seen.swap(used, Relaxed) != used {
             any_ran = true;
@@ -121,7 +103,7 @@ fn tick(hub: &Hub) -> bool {
                 false => continue,
             };
             ticks.fetch_add(1, Relaxed);
-            thread.bell().store(0, Release);
+            thread.flag().store(0, Release);
         }
     }
     any_ran
@@ -154,22 +136,16 @@ fn become_unobtrusive() {
     static NO_CAPABILITIES: [u32; 8] = [0x2008_0522, 0, 0, 0, 0, 0, 0, 0];
     // SAFETY: each call changes only this thread, which has its own copy of the descriptor table.
     unsafe {
-        if sys::call(libc::SYS_close_range, [0, u32::MAX as usize, 0]).is_err() {
-            (0..sys::descriptor_limit().min(1 << 16))
-                .for_each(|number| sys::Fd(number as usize).close());
+        if syscall!(SYS_close_range, 0, u32::MAX, 0).is_err() {
+            (0..sys::descriptor_limit().min(1 << 16)).for_each(|fd| sys::Fd(fd as usize).close());
         }
-        let _ = sys::call(
-            libc::SYS_prctl,
-            [libc::PR_SET_NAME as usize, c"pathprof-ticker".as_ptr() as usize],
-        );
-        let _ = sys::call(libc::SYS_prctl, [libc::PR_SET_TIMERSLACK as usize, 1]);
+        let _ = syscall!(SYS_prctl, libc::PR_SET_NAME, c"pathprof-ticker".as_ptr());
+        let _ = syscall!(SYS_prctl, libc::PR_SET_TIMERSLACK, 1);
         let mut attributes = SHORT_SLICE;
         // Keep the nice value, which the call reports as 20 less it.
-        let priority =
-            sys::call(libc::SYS_getpriority, [libc::PRIO_PROCESS as usize, 0]).unwrap_or(20);
+        let priority = syscall!(SYS_getpriority, libc::PRIO_PROCESS, 0).unwrap_or(20);
         attributes[2] = u64::from((20 - priority as i32) as u32);
-        let _ = sys::call(libc::SYS_sched_setattr, [0, attributes.as_ptr() as usize, 0]);
-        let header = NO_CAPABILITIES.as_ptr();
-        let _ = sys::call(libc::SYS_capset, [header as usize, header.add(2) as usize]);
+        let _ = syscall!(SYS_sched_setattr, 0, attributes.as_ptr(), 0);
+        let _ = syscall!(SYS_capset, NO_CAPABILITIES.as_ptr(), NO_CAPABILITIES.as_ptr().add(2));
     }
 }

@@ -5,12 +5,25 @@ use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
+use pathprof_abi::note;
 use pathprof_abi::trace::{self, Channel};
+use rt_core::shared::Shared;
+use rt_core::{environment, process, sys, syscall, text};
 
-use crate::{calls, environment, mappings, sys, text};
+/// How long a thread sleeps, in nanoseconds, before it checks that the recorder is still there.
+pub const PATIENCE: u64 = 20_000_000;
 
-/// A mapping with this name tells the other copies of the runtime that the user has been told.
-const TOLD: &CStr = c"pathprof-unrecorded";
+// SAFETY: zeros make a tracer with no channel.
+pub static SHARED: Shared<SharedTracer> =
+    unsafe { Shared::new(note::TRACER, c"pathprof-tracer-4") };
+note!(note::TRACER, SHARED);
+
+#[repr(C)]
+pub struct SharedTracer {
+    /// With this, a later copy needs neither the environment nor the right to open the file.
+    channel: AtomicPtr<Channel>,
+    has_warned: AtomicBool,
+}
 
 static CHANNEL: AtomicPtr<Channel> = AtomicPtr::new(null_mut());
 static GENERATION: AtomicPtr<AtomicU32> = AtomicPtr::new(null_mut());
@@ -31,7 +44,7 @@ impl Connection {
     #[cold]
     pub fn wake_recorder(self) {
         if self.channel.recorder_sleeps.swap(0, SeqCst) != 0 {
-            calls::wake_shared(&self.channel.recorder_sleeps);
+            sys::wake_one(&self.channel.recorder_sleeps);
         }
     }
 }
@@ -54,12 +67,15 @@ pub fn is_off() -> bool {
 pub fn open() -> Option<Connection> {
     if current().is_none() && !is_off() {
         environment::read_settings();
-        // Another copy's mapping needs neither the environment nor the right to open the file.
-        let mapped = mappings::find(trace::FILE_NAME.as_bytes()).map_or_else(map_channel, Ok);
-        match (mapped, map_generation()) {
+        let shared = SHARED.join_without_loader().map_err(text::describe);
+        let mapped = shared.and_then(|shared| match shared.channel.load(Acquire) {
+            channel if !channel.is_null() => Ok(channel),
+            _ => map_channel().inspect(|&channel| shared.channel.store(channel, Release)),
+        });
+        match (mapped, process::map_wiped_on_fork()) {
             (Ok(channel), Ok(generation)) => {
-                GENERATION.store(generation.cast(), Relaxed);
-                CHANNEL.store(channel.cast(), Release);
+                GENERATION.store(generation, Relaxed);
+                CHANNEL.store(channel, Release);
             }
             (Err(cause), _) => give_up(cause),
             (_, Err(error)) => give_up(text::describe(error)),
@@ -71,12 +87,7 @@ pub fn open() -> Option<Connection> {
     current()
 }
 
-fn map_generation() -> sys::Result<*mut u8> {
-    let page = sys::map_private(sys::PAGE)?;
-    sys::wipe_on_fork(page as usize, sys::PAGE).map(|()| page)
-}
-
-fn map_channel() -> Result<*mut u8, &'static [u8]> {
+fn map_channel() -> Result<*mut Channel, &'static [u8]> {
     const UNREACHABLE: &[u8] = b"the recorder has gone, or belongs to another user or container";
     let name = environment::variable(trace::VARIABLE.as_bytes())
         .ok_or(&b"this mode=trace program was not started by `pathprof wpp record`"[..])?;
@@ -96,14 +107,17 @@ fn map_channel() -> Result<*mut u8, &'static [u8]> {
         Err(&b"the recorder is another version of pathprof"[..])
     };
     file.close();
-    mapping.inspect(|&address| calls::leave_out_of_core_dumps(address, bytes))
+    let address = mapping?;
+    // SAFETY: this advice changes no memory.
+    let _ = unsafe { syscall!(SYS_madvise, address, bytes, libc::MADV_DONTDUMP) };
+    Ok(address.cast())
 }
 
 /// Lets the program run on untraced. Call it only under the setup lock.
 pub fn give_up(cause: &[u8]) {
     CHANNEL.store(null_mut(), Relaxed);
-    if !IS_OFF.swap(true, Relaxed) && mappings::find(TOLD.to_bytes()).is_none() {
-        calls::map_named_page(TOLD);
+    IS_OFF.store(true, Relaxed);
+    if !SHARED.get().is_some_and(|shared| shared.has_warned.swap(true, Relaxed)) {
         text::warn(&[b"nothing is recorded: ", cause]);
     }
 }

@@ -3,39 +3,24 @@
 //! An event costs a few checks and one compare-and-swap in the thread's ring. Whatever needs more,
 //! such as the first event of a thread, module or forked child, takes the slow path.
 //!
-//! This is an archive member of its own, so that a program that only counts does not link it. It
-//! keeps the counting runtime's rules, and shares its source for system calls and warnings.
+//! This is an archive member of its own, so that a program that only counts does not link it.
 #![no_std]
 
-mod calls;
 mod connection;
-mod mappings;
 mod modules;
 mod threads;
-
-#[path = "../../src/arch/x86_64_base.rs"]
-mod arch;
-#[path = "../../src/environment.rs"]
-mod environment;
-#[allow(dead_code)]
-#[path = "../../src/lock.rs"]
-mod lock;
-#[allow(dead_code)]
-#[path = "../../src/sys.rs"]
-mod sys;
-#[allow(dead_code)]
-#[path = "../../src/text.rs"]
-mod text;
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::SeqCst;
 
-use pathprof_abi::symbol;
 use pathprof_abi::trace::{Event, RING_WORDS, Ring, TracedModule};
+use rt_core::lock::Lock;
+use rt_core::{export, sys};
 
-use crate::lock::Lock;
-use connection::Connection;
-use threads::Caller;
+use crate::connection::{Connection, PATIENCE};
+use crate::threads::Caller;
+
+export!(trace_entry = trace_entry, trace_path = trace_path, trace_start = start);
 
 /// Blocks signals and other threads during the slow path.
 static SETUP: Lock<()> = Lock::new(());
@@ -52,21 +37,6 @@ extern "C" fn trace_path(
 ) {
     record(Caller::new(word), module, function as u32, Some(path));
 }
-
-// Rust cannot make a hidden symbol, and a library must export none of these.
-core::arch::global_asm!(
-    ".macro pathprof_hidden_name name, function",
-    r".globl \name",
-    r".hidden \name",
-    r".set \name, \function",
-    ".endm",
-    concat!("pathprof_hidden_name ", symbol!(trace_entry), ", {entry}"),
-    concat!("pathprof_hidden_name ", symbol!(trace_path), ", {path}"),
-    concat!("pathprof_hidden_name ", symbol!(trace_start), ", {start}"),
-    start = sym start,
-    entry = sym trace_entry,
-    path = sym trace_path,
-);
 
 #[inline(always)]
 fn record(caller: Caller, module: &TracedModule, function: u32, path: Option<u64>) {
@@ -108,7 +78,7 @@ fn record_slowly(caller: Caller, module: &TracedModule, function: u32, path: Opt
             return;
         }
         connection.wake_recorder();
-        calls::wait_while_shared(&ring.writer_waits, 1);
+        sys::wait_while(&ring.writer_waits, 1, PATIENCE);
         if connection.is_recorder_gone() {
             SETUP.with(|(), _| connection::give_up(b"the recorder has gone"));
         }
@@ -140,10 +110,6 @@ fn send(connection: Connection, ring: &Ring, event: Event) -> bool {
 }
 
 extern "C" fn start() {
+    let _ = connection::SHARED.join();
     SETUP.with(|(), _| connection::open());
-}
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    arch::trap()
 }

@@ -4,17 +4,17 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use pathprof_abi::trace::{Channel, MAX_THREADS, Owner, Ring};
+use rt_core::{process, sys, thread};
 
-use crate::connection::Connection;
-use crate::{calls, sys};
+use crate::connection::{Connection, PATIENCE};
 
 /// The thread that has an event.
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
     /// Holds its [`Ticket`] in one piece, as a signal handler may replace it. It starts as 0.
     word: &'a AtomicU64,
-    /// Not 0 if other threads may use the same word, and then it must match the ring's.
-    name: u64,
+    /// The thread's id if others may use the same word, and then it must match the ring's. Else 0.
+    id: u64,
 }
 
 impl<'a> Caller<'a> {
@@ -23,14 +23,10 @@ impl<'a> Caller<'a> {
     pub fn new(thread_local: Option<&'a AtomicU64>) -> Self {
         static WORDS: [AtomicU64; 2 * MAX_THREADS] = [const { AtomicU64::new(0) }; _];
         if let Some(word) = thread_local {
-            return Self { word, name: 0 };
+            return Self { word, id: 0 };
         }
-        let mut clock = 0;
-        // SAFETY: the handle is this thread's. The clock's id is the thread's id and three more
-        // bits, and is made with no system call.
-        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
-        let name = u64::from(clock as u32);
-        Self { word: &WORDS[(name >> 3) as usize % WORDS.len()], name }
+        let id = u64::from(thread::id());
+        Self { word: &WORDS[id as usize % WORDS.len()], id }
     }
 }
 
@@ -68,7 +64,7 @@ fn current_ticket(connection: Connection, caller: Caller) -> Option<Ticket> {
 pub fn current_ring(connection: Connection, caller: Caller) -> Option<&'static Ring> {
     let ticket = current_ticket(connection, caller)?;
     let ring = connection.channel.rings.get(usize::from(ticket.ring))?;
-    let is_callers = caller.name == 0 || ring.owner_name.load(Relaxed) == caller.name;
+    let is_callers = caller.id == 0 || ring.owner_id.load(Relaxed) == caller.id;
     (is_callers && ring.serial.load(Relaxed) == ticket.serial).then_some(ring)
 }
 
@@ -88,14 +84,15 @@ pub fn attach(connection: Connection, caller: Caller, process: u32) {
     }
     let channel = connection.channel;
     let is_foreign = sys::has_ended(channel.recorder_process.load(Relaxed));
-    let me = Owner { process, thread: sys::thread_id(), image: image(), is_foreign }.pack();
+    let exec_id = (process::exec_id() >> 32) as u32;
+    let me = Owner { process, thread: sys::thread_id(), exec_id, is_foreign }.pack();
     let mut owners = channel.owners.iter().take(channel.rings_used.load(Acquire) as usize);
     let ring = owners
         .position(|owner| owner.load(Acquire) == me)
         .or_else(|| wait_for_ring(connection, me));
     let claimed = ring.and_then(|ring| channel.rings.get(ring));
     match claimed {
-        Some(ring) if caller.name != 0 => ring.owner_name.store(caller.name, Relaxed),
+        Some(ring) if caller.id != 0 => ring.owner_id.store(caller.id, Relaxed),
         Some(_) => {}
         None => channel.overflowed.store(1, Relaxed),
     }
@@ -105,14 +102,6 @@ pub fn attach(connection: Connection, caller: Caller, process: u32) {
         ring: ring.map_or(REFUSED, |ring| ring as u16),
     };
     caller.word.store(ticket.pack(), Relaxed);
-}
-
-/// The kernel's random bytes are new after each `exec`, and the same after `fork`.
-fn image() -> u32 {
-    // SAFETY: `getauxval` takes any key, and for this one gives null or the address of 16 bytes.
-    let random = unsafe { (libc::getauxval(libc::AT_RANDOM) as *const [u8; 16]).as_ref() };
-    let mix = |sum: u32, &byte: &u8| (sum ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    random.into_iter().flatten().fold(0, mix)
 }
 
 /// Gives up only when a whole sweep by the recorder has found every owner alive.
@@ -129,7 +118,7 @@ fn wait_for_ring(connection: Connection, me: u64) -> Option<usize> {
         {
             channel.wants_sweep.store(1, SeqCst);
             connection.wake_recorder();
-            calls::wait_while_shared(&channel.sweeps, now);
+            sys::wait_while(&channel.sweeps, now, PATIENCE);
         }
         if channel.rings_freed.load(SeqCst) == freed {
             return None;

@@ -13,7 +13,6 @@ pub use ring::{RING_WORDS, Ring};
 
 /// Holds a path by which the channel can be opened.
 pub const VARIABLE: &str = "PATHPROF_RECORDER";
-/// The file's name, by which a copy of the runtime finds another copy's mapping of it.
 pub const FILE_NAME: &str = "pathprof-recorder";
 /// Changes with the layout.
 pub const VERSION: u64 = u64::from_le_bytes(*b"trace001");
@@ -88,7 +87,7 @@ pub struct Owner {
     pub process: u32,
     pub thread: u32,
     /// Tells a process from what it becomes after `exec`. Only the low 19 bits are kept.
-    pub image: u32,
+    pub exec_id: u32,
     /// Whether the ids are those of another PID namespace, and so say nothing to the recorder.
     pub is_foreign: bool,
 }
@@ -98,7 +97,7 @@ const ID_BITS: u32 = 22;
 
 impl Owner {
     pub fn pack(self) -> u64 {
-        u64::from(self.image) << (2 * ID_BITS + 1)
+        u64::from(self.exec_id) << (2 * ID_BITS + 1)
             | u64::from(self.is_foreign) << (2 * ID_BITS)
             | u64::from(self.process) << ID_BITS
             | u64::from(self.thread)
@@ -109,7 +108,7 @@ impl Owner {
         Self {
             process: id(word >> ID_BITS),
             thread: id(word),
-            image: (word >> (2 * ID_BITS + 1)) as u32,
+            exec_id: (word >> (2 * ID_BITS + 1)) as u32,
             is_foreign: word >> (2 * ID_BITS) & 1 != 0,
         }
     }

@@ -19,8 +19,8 @@ pub struct Ring {
     pub serial: AtomicU32,
     /// A futex that is 1 while the owner waits for room.
     pub writer_waits: AtomicU32,
-    /// The C library's name for the owner, by which code in a library knows its own ring.
-    pub owner_name: AtomicU64,
+    /// The owner's id as the C library has it, for libraries that have no thread-local word.
+    pub owner_id: AtomicU64,
     _next_cache_line: [AtomicU64; 5],
     next_read: AtomicU64,
     cells: [AtomicU64; RING_WORDS as usize],

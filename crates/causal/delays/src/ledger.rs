@@ -24,9 +24,9 @@ pub trait Clock {
 
 /// Something that threads wake each other through. Two objects may share a channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Channel(usize);
+pub struct WaitChannel(usize);
 
-impl Channel {
+impl WaitChannel {
     /// Every descriptor and child process: nothing cheap tells which two ends belong together.
     pub const IO: Self = Self(0);
 
@@ -71,7 +71,7 @@ impl Ledger {
     }
 
     /// Call after [`Self::pay`], before an operation that may wake threads through `channel`.
-    pub fn will_wake(&self, board: &Board, channel: Channel) {
+    pub fn will_wake(&self, board: &Board, channel: WaitChannel) {
         let waker = &board.wakers[channel.0];
         if waker.load(Relaxed) != self.lag {
             waker.store(self.lag, Relaxed);
@@ -82,7 +82,7 @@ impl Ledger {
     ///
     /// The thread cannot fall behind by more than it waited. If the waker's lag is greater still,
     /// then in the sped-up program the waker came first and there was no wait.
-    pub fn was_woken(&mut self, board: &Board, channel: Channel, waited: u64) {
+    pub fn was_woken(&mut self, board: &Board, channel: WaitChannel, waited: u64) {
         self.lag = board.wakers[channel.0].load(Relaxed).clamp(self.lag, self.lag + waited);
     }
 

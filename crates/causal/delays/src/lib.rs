@@ -12,7 +12,7 @@ mod mapping;
 mod points;
 
 pub use board::{BOARD_VARIABLE, Board, PathId};
-pub use ledger::{Channel, Clock, Ledger};
+pub use ledger::{Clock, Ledger, WaitChannel};
 pub use points::{PointKind, Points};
 
 #[cfg(test)]

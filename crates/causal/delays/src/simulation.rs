@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use pathprof_abi::sample::Batch;
 
-use crate::{Board, Channel, Clock, Ledger, PathId, PointKind};
+use crate::{Board, Clock, Ledger, PathId, PointKind, WaitChannel};
 
 const PERIOD: u64 = 100;
 
@@ -123,10 +123,10 @@ fn run(board: &Board, threads: Vec<VecDeque<Step>>, mut semaphores: Vec<u32>) ->
             }
             Post(at) => {
                 thread.has_paid = false;
-                thread.ledger.will_wake(board, Channel::of(at));
+                thread.ledger.will_wake(board, WaitChannel::of(at));
                 match threads.iter_mut().find(|other| other.blocked_on == Some(at)) {
                     Some(woken) => {
-                        woken.ledger.was_woken(board, Channel::of(at), now - woken.time.now());
+                        woken.ledger.was_woken(board, WaitChannel::of(at), now - woken.time.now());
                         woken.time.0.set(now);
                         woken.blocked_on = None;
                     }

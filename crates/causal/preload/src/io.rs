@@ -6,20 +6,20 @@
 
 use std::ffi::c_int;
 
-use pathprof_delays::Channel;
+use pathprof_delays::WaitChannel;
 
 use crate::real::interpose;
 use crate::thread::{self, will_wake};
 
 /// A result of 0 is the end of the file, which another thread may have caused.
 fn transfer<T: Copy + PartialOrd + Default>(call: impl FnOnce() -> T) -> T {
-    will_wake(Channel::IO);
-    thread::wait(&[Channel::IO], call, |result| result >= T::default())
+    will_wake(WaitChannel::IO);
+    thread::wait(&[WaitChannel::IO], call, |result| result >= T::default())
 }
 
 /// A result of 0 is a timeout.
 fn watch(call: impl FnOnce() -> c_int) -> c_int {
-    thread::wait(&[Channel::IO], call, |ready| ready > 0)
+    thread::wait(&[WaitChannel::IO], call, |ready| ready > 0)
 }
 
 interpose! {

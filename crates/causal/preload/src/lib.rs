@@ -13,21 +13,15 @@ mod threads;
 use std::ffi::{CStr, OsStr, c_char, c_int};
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
-use pathprof_abi::sample::{NOTE_OBSERVER, Observer};
-use pathprof_delays::{BOARD_VARIABLE, Board, Channel, PointKind};
+use pathprof_abi::sample::Observer;
+use pathprof_delays::{BOARD_VARIABLE, Board, PointKind, WaitChannel};
 
-static BOARD: OnceLock<&Board> = OnceLock::new();
+use crate::thread::BOARD;
 
-/// `None` until the library's constructor has run, and until then every call passes through.
-fn board() -> Option<&'static Board> {
-    BOARD.get().copied()
-}
-
-static OBSERVER: Observer = Observer { taken: thread::taken, visited: thread::visited };
-pathprof_abi::sample_note!(NOTE_OBSERVER, OBSERVER);
+static OBSERVER: Observer = Observer { taken: thread::taken, polled: thread::polled };
+pathprof_abi::note!(pathprof_abi::note::OBSERVER, OBSERVER);
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -39,7 +33,7 @@ static FINISH: extern "C" fn() = finish;
 
 extern "C" fn start() {
     BOARD_OPENED.call_once(|| {
-        let _errno = thread::SavedErrno::new();
+        let _errno = real::SavedErrno::new();
         let path = std::env::var_os(OsStr::from_bytes(BOARD_VARIABLE.to_bytes()));
         let file = path.and_then(|path| File::options().read(true).write(true).open(path).ok());
         if let Some(board) = file.and_then(|file| Board::open(&file).ok()) {
@@ -55,7 +49,7 @@ static BOARD_OPENED: std::sync::Once = std::sync::Once::new();
 
 /// The run's length counts as progress, and the parent may be waiting for this process.
 extern "C" fn finish() {
-    thread::will_wake(Channel::IO);
+    thread::will_wake(WaitChannel::IO);
 }
 
 /// What `coz.h`, `pathprof.h` and the progress crates look up.
@@ -71,5 +65,5 @@ unsafe extern "C" fn _coz_get_counter(
     start();
     // SAFETY: the caller's promise.
     let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) })?;
-    board()?.points.counter(PointKind::from_number(kind as u64)?, name.to_bytes())
+    BOARD.get()?.points.counter(PointKind::from_number(kind as u64)?, name.to_bytes())
 }

@@ -1,6 +1,6 @@
 //! Defines functions that stand in front of libc's.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -19,8 +19,9 @@ impl Next {
     pub fn address(&self) -> *mut c_void {
         let mut address = self.address.load(Relaxed);
         if address.is_null() {
-            let _errno = crate::thread::SavedErrno::new();
+            let _errno = SavedErrno::new();
             // Before glibc 2.36, `dlsym` finds condition variables of an older, incompatible layout.
+            // A processor that never had those lacks this version too, and falls through.
             if self.name.to_bytes().starts_with(b"pthread_cond_")
                 && self.name != c"pthread_cond_clockwait"
             {
@@ -67,3 +68,20 @@ macro_rules! interpose {
 }
 
 pub(crate) use {call_next, interpose};
+
+/// Puts `errno` back when dropped.
+pub struct SavedErrno(c_int);
+
+impl SavedErrno {
+    pub fn new() -> Self {
+        // SAFETY: the location is valid for the life of the thread.
+        Self(unsafe { *libc::__errno_location() })
+    }
+}
+
+impl Drop for SavedErrno {
+    fn drop(&mut self) {
+        // SAFETY: as in `new`.
+        unsafe { *libc::__errno_location() = self.0 };
+    }
+}

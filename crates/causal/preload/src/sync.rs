@@ -2,23 +2,23 @@
 
 use std::ffi::{c_int, c_long, c_uint};
 
-use pathprof_delays::Channel;
+use pathprof_delays::WaitChannel;
 
 use crate::real::{Word, call_next, interpose};
 use crate::thread::{catch_up, wait, will_wake};
 
 fn release<T>(object: Word, call: impl FnOnce() -> T) -> T {
-    will_wake(Channel::of(object));
+    will_wake(WaitChannel::of(object));
     call()
 }
 
 fn acquire(object: Word, call: impl FnOnce() -> c_int) -> c_int {
-    wait(&[Channel::of(object)], call, |status| status == 0)
+    wait(&[WaitChannel::of(object)], call, |status| status == 0)
 }
 
 /// Most locks are free, and trying first saves reading the clock twice.
 fn lock(mutex: Word, call: impl FnOnce() -> c_int) -> c_int {
-    catch_up(2 * Channel::of(mutex).index());
+    catch_up(2 * WaitChannel::of(mutex).index());
     match call_next!(pthread_mutex_trylock(mutex) -> c_int) {
         status @ (0 | libc::EOWNERDEAD) => status,
         _ => acquire(mutex, call),
@@ -27,8 +27,8 @@ fn lock(mutex: Word, call: impl FnOnce() -> c_int) -> c_int {
 
 /// The wait lets go of the mutex, and may then be held up by whoever has it next.
 fn wait_for_condition(condition: Word, mutex: Word, call: impl FnOnce() -> c_int) -> c_int {
-    will_wake(Channel::of(mutex));
-    wait(&[Channel::of(condition), Channel::of(mutex)], call, |status| status == 0)
+    will_wake(WaitChannel::of(mutex));
+    wait(&[WaitChannel::of(condition), WaitChannel::of(mutex)], call, |status| status == 0)
 }
 
 /// A sleep takes as long in the sped-up program, so delay that builds up during it is owed.
@@ -42,7 +42,7 @@ fn pause<T>(call: impl FnOnce() -> T) -> T {
 fn futex(word: Word, operation: c_int, call: impl FnOnce() -> c_long) -> c_long {
     match operation & !(libc::FUTEX_PRIVATE_FLAG | libc::FUTEX_CLOCK_REALTIME) {
         libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET | libc::FUTEX_LOCK_PI => {
-            wait(&[Channel::of(word)], call, |status| status == 0)
+            wait(&[WaitChannel::of(word)], call, |status| status == 0)
         }
         _ => release(word, call),
     }
@@ -72,7 +72,7 @@ interpose! {
     pthread_cond_broadcast(condition) -> c_int = |next| release(condition, next);
 
     pthread_barrier_wait(barrier) -> c_int =
-        |next| release(barrier, || wait(&[Channel::of(barrier)], next, |status| status <= 0));
+        |next| release(barrier, || wait(&[WaitChannel::of(barrier)], next, |status| status <= 0));
 
     sem_wait(semaphore) -> c_int = |next| acquire(semaphore, next);
     sem_timedwait(semaphore, time) -> c_int = |next| acquire(semaphore, next);

@@ -1,21 +1,24 @@
 //! The calling thread's ledger, and the few things that an intercepted call can mean for it.
 
 use std::cell::RefCell;
-use std::ffi::c_int;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use pathprof_abi::sample::{Batch, Outcome};
-use pathprof_delays::{Board, Channel, Clock, Ledger, PathId};
+use pathprof_abi::sample::{Batch, PollOutcome};
+use pathprof_delays::{Board, Clock, Ledger, PathId, WaitChannel};
 
-use crate::real::call_next;
+use crate::real::{SavedErrno, call_next};
+
+/// Empty until the library's constructor has run, and until then every call passes through.
+pub static BOARD: OnceLock<&Board> = OnceLock::new();
 
 struct Thread {
     ledger: Ledger,
     /// Whether the board's number of threads includes this one.
     is_counted: bool,
-    /// From the runtime's last visit: the bell, its value until it rings, and when it is due to.
-    bell: Option<(&'static AtomicU64, u64, u64)>,
+    /// From the runtime's last poll: the sample flag, its value until it is raised, and when that is due.
+    flag: Option<(&'static AtomicU64, u64, u64)>,
 }
 
 thread_local! {
@@ -24,10 +27,10 @@ thread_local! {
 
 /// Does nothing outside `causal run`, or in a signal handler that has interrupted this library.
 fn with<T>(work: impl FnOnce(&mut Thread, &Board) -> T) -> Option<T> {
-    let board = crate::board()?;
+    let board = *BOARD.get()?;
     THREAD.with(|thread| {
         let mut thread = thread.try_borrow_mut().ok()?;
-        let new = || Thread { ledger: Ledger::new(board.delay()), is_counted: false, bell: None };
+        let new = || Thread { ledger: Ledger::new(board.delay()), is_counted: false, flag: None };
         Some(work(thread.get_or_insert_with(new), board))
     })
 }
@@ -41,7 +44,8 @@ impl Thread {
 
     /// Pays what is owed at a synchronising call, after crediting what was probably earned.
     fn catch_up(&mut self, board: &Board, site: usize) {
-        if let Some((_, _, due)) = self.bell.filter(|(bell, quiet, _)| bell.load(Relaxed) != *quiet)
+        if let Some((_, _, due)) =
+            self.flag.filter(|(flag, lowered, _)| flag.load(Relaxed) != *lowered)
         {
             let overdue = || read_clock(libc::CLOCK_THREAD_CPUTIME_ID).saturating_sub(due);
             self.ledger.anticipate(board, site, || 1 + overdue() / board.period().max(1));
@@ -68,7 +72,7 @@ pub fn lag_for_child() -> u64 {
 }
 
 pub extern "C" fn forked() {
-    with(|thread, _| (thread.is_counted, thread.bell) = (false, None));
+    with(|thread, _| (thread.is_counted, thread.flag) = (false, None));
 }
 
 /// For a call that waits for nobody, such as a sleep, or only tries to take something.
@@ -77,7 +81,7 @@ pub fn catch_up(site: usize) {
 }
 
 /// Call before an operation that may wake other threads.
-pub fn will_wake(channel: Channel) {
+pub fn will_wake(channel: WaitChannel) {
     with(|thread, board| {
         thread.catch_up(board, 2 * channel.index() + 1);
         thread.ledger.will_wake(board, channel);
@@ -86,7 +90,11 @@ pub fn will_wake(channel: Channel) {
 
 /// Makes a call that may block until it is woken through one of `channels`. `woken` tells that
 /// from a timeout or an error, after which the thread owes all the delay that built up meanwhile.
-pub fn wait<T: Copy>(channels: &[Channel], call: impl FnOnce() -> T, woken: fn(T) -> bool) -> T {
+pub fn wait<T: Copy>(
+    channels: &[WaitChannel],
+    call: impl FnOnce() -> T,
+    woken: fn(T) -> bool,
+) -> T {
     catch_up(2 * channels[0].index());
     let start = RealTime.now();
     let result = call();
@@ -111,10 +119,10 @@ pub extern "C" fn taken(samples: u64) -> Batch {
     with(collect).unwrap_or(Batch { samples, ..Batch::default() })
 }
 
-pub extern "C" fn visited(outcome: &Outcome) {
+pub extern "C" fn polled(outcome: &PollOutcome) {
     with(|thread, board| {
-        // SAFETY: the runtime never unmaps a bell.
-        thread.bell = Some((unsafe { &*outcome.bell }, outcome.quiet, outcome.due));
+        // SAFETY: the runtime never unmaps a sample flag.
+        thread.flag = Some((unsafe { &*outcome.flag }, outcome.lowered, outcome.due));
         if outcome.charged != Batch::default() {
             let path = PathId { function_key: outcome.function_key, number: outcome.path };
             thread.ledger.charge(board, path, outcome.charged);
@@ -144,21 +152,4 @@ fn read_clock(clock: libc::clockid_t) -> u64 {
     // SAFETY: `time` is valid for writing.
     unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
-
-/// Puts `errno` back when dropped.
-pub struct SavedErrno(c_int);
-
-impl SavedErrno {
-    pub fn new() -> Self {
-        // SAFETY: the location is valid for the life of the thread.
-        Self(unsafe { *libc::__errno_location() })
-    }
-}
-
-impl Drop for SavedErrno {
-    fn drop(&mut self) {
-        // SAFETY: as in `new`.
-        unsafe { *libc::__errno_location() = self.0 };
-    }
 }

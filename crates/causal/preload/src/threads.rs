@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use pathprof_delays::Channel;
+use pathprof_delays::WaitChannel;
 
 use crate::real::{Word, call_next, interpose};
 use crate::thread::{self, wait, will_wake};
@@ -38,12 +38,12 @@ fn create(routine: Word, argument: Word, call: impl FnOnce(Word, Word) -> c_int)
 
 fn end<T>(call: impl FnOnce() -> T) -> T {
     // SAFETY: it has no preconditions.
-    will_wake(Channel::of(unsafe { libc::pthread_self() } as Word));
+    will_wake(WaitChannel::of(unsafe { libc::pthread_self() } as Word));
     call()
 }
 
 fn join(thread: Word, call: impl FnOnce() -> c_int) -> c_int {
-    wait(&[Channel::of(thread)], call, |status| status == 0)
+    wait(&[WaitChannel::of(thread)], call, |status| status == 0)
 }
 
 interpose! {

@@ -2,13 +2,12 @@
 //!
 //! Other processes write the same file, and it may be damaged, so every link is checked.
 
-use core::ffi::CStr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 use pathprof_abi::file::{HEADER_BYTES, Header, MAGIC, Preamble, RECORD_ALIGN, VERSION};
-
-use crate::sys::{self, Errno, Fd};
+use rt_core::sys::{self, Errno, Fd};
+use rt_core::text::Text;
 
 pub const DAMAGED: Errno = Errno(libc::EBADMSG);
 
@@ -30,23 +29,50 @@ pub fn after<Record, Item>(record: &Record) -> *mut Item {
     (core::ptr::from_ref(record).expose_provenance() + size_of::<Record>()) as *mut Item
 }
 
+/// Pushes the finished record at `link` onto a list.
+pub fn publish(head: &AtomicU64, next: &AtomicU64, link: u64) {
+    let _ = head.fetch_update(Release, Acquire, |first| {
+        next.store(first, Relaxed);
+        Some(link)
+    });
+}
+
 pub struct ProfileFile {
+    pub path: Text,
     /// The program may close it or reuse its number, so it is checked before each use.
     descriptor: Option<Fd>,
     identity: (u64, u64),
     mapping_bytes: u64,
     live_start: u64,
-    pub header: &'static Header,
+    header: Option<&'static Header>,
 }
 
 impl ProfileFile {
-    /// Opens or creates a profile, and makes it the one that is mapped.
-    pub fn open(path: &CStr) -> sys::Result<Self> {
-        let descriptor = sys::open(path, libc::O_RDWR | libc::O_CREAT)?.move_aside();
-        Self::adopt(descriptor).inspect_err(|_| descriptor.close())
+    pub const UNOPENED: Self = Self {
+        path: Text::EMPTY,
+        descriptor: None,
+        identity: (0, 0),
+        mapping_bytes: 0,
+        live_start: 0,
+        header: None,
+    };
+
+    pub fn is_open(&self) -> bool {
+        self.header.is_some()
     }
 
-    fn adopt(descriptor: Fd) -> sys::Result<Self> {
+    pub fn header(&self) -> sys::Result<&'static Header> {
+        self.header.ok_or(Errno(libc::EBADF))
+    }
+
+    /// Opens or creates the profile at `path`. Only if that succeeds is the one before let go.
+    pub fn open(&mut self) -> sys::Result<()> {
+        let descriptor =
+            sys::open(self.path.as_c_str(), libc::O_RDWR | libc::O_CREAT)?.move_aside();
+        self.adopt(descriptor).inspect_err(|_| descriptor.close())
+    }
+
+    fn adopt(&mut self, descriptor: Fd) -> sys::Result<()> {
         let stat = descriptor.stat()?;
         if stat.st_mode & libc::S_IFMT != libc::S_IFREG {
             return Err(Errno(libc::ENXIO));
@@ -82,14 +108,12 @@ impl ProfileFile {
         let (mapping, mapping_bytes) = map(descriptor, size)?;
         MAPPING.store(mapping, Release);
         MAPPED_BYTES.store(size, Release);
-        Ok(Self {
-            descriptor: Some(descriptor),
-            identity: (stat.st_dev, stat.st_ino),
-            mapping_bytes,
-            live_start: HEADER_BYTES + sealed,
-            // SAFETY: the header is mapped for good, and what changes in it is atomic.
-            header: unsafe { &*mapping.cast() },
-        })
+        self.close();
+        (self.descriptor, self.identity) = (Some(descriptor), (stat.st_dev, stat.st_ino));
+        (self.mapping_bytes, self.live_start) = (mapping_bytes, HEADER_BYTES + sealed);
+        // SAFETY: the header is mapped for good, and what changes in it is atomic.
+        self.header = Some(unsafe { &*mapping.cast() });
+        Ok(())
     }
 
     fn is_same_file(&self, descriptor: &Fd) -> bool {
@@ -97,12 +121,12 @@ impl ProfileFile {
     }
 
     /// The descriptor, opened again by name if the program has closed it.
-    pub fn descriptor(&mut self, path: &CStr) -> sys::Result<Fd> {
+    pub fn descriptor(&mut self) -> sys::Result<Fd> {
         if let Some(descriptor) = self.descriptor.filter(|kept| self.is_same_file(kept)) {
             return Ok(descriptor);
         }
         self.descriptor = None;
-        let descriptor = sys::open(path, libc::O_RDWR)?.move_aside();
+        let descriptor = sys::open(self.path.as_c_str(), libc::O_RDWR)?.move_aside();
         if !self.is_same_file(&descriptor) {
             descriptor.close();
             return Err(Errno(libc::ESTALE));
@@ -116,32 +140,63 @@ impl ProfileFile {
         }
     }
 
-    /// The `bytes` long record at `link`, which another process may have added.
-    pub fn record<T>(&mut self, path: &CStr, link: u64, bytes: u64) -> sys::Result<&'static T> {
+    /// The record at `link`, with `extra` bytes after it. Another process may have added it.
+    pub fn get<T>(&mut self, link: u64, extra: u64) -> sys::Result<&'static T> {
+        let bytes = extra.saturating_add(size_of::<T>() as u64);
         if let Some(record) = mapped(link, bytes) {
             return Ok(record);
         }
-        self.map_at_least(path, 0)?;
+        self.map_at_least(0)?;
         mapped(link, bytes).ok_or(DAMAGED)
     }
 
-    /// Adds `bytes` of zeros that nothing links to yet, and returns their offset.
-    pub fn allocate(&mut self, path: &CStr, bytes: u64) -> sys::Result<u64> {
+    /// Adds a record and `extra` bytes, all zeros, and returns its link and itself. The caller fills
+    /// it in where it lies, since it may be too large for a small stack, and then publishes it.
+    pub fn add<T>(&mut self, extra: u64) -> sys::Result<(u64, &'static mut T)> {
+        let link = self.allocate(size_of::<T>() as u64 + extra)?;
+        // SAFETY: the space is mapped, aligned and not yet known to anyone else.
+        Ok((link, unsafe { &mut *MAPPING.load(Acquire).add(link as usize).cast() }))
+    }
+
+    /// Searches the list at `head`, whose records each begin with their link to the next.
+    pub fn find<T: 'static>(
+        &mut self,
+        head: &AtomicU64,
+        is_wanted: impl Fn(&T) -> bool,
+    ) -> sys::Result<Option<(u64, &'static T)>> {
+        let mut link = head.load(Acquire);
+        let mut steps = 0;
+        while link != 0 {
+            let record = self.get(link, 0)?;
+            if is_wanted(record) {
+                return Ok(Some((link, record)));
+            }
+            link = self.get::<AtomicU64>(link, 0)?.load(Acquire);
+            steps += size_of::<T>() as u64;
+            if steps > MAPPED_BYTES.load(Relaxed) {
+                return Err(DAMAGED);
+            }
+        }
+        Ok(None)
+    }
+
+    fn allocate(&mut self, bytes: u64) -> sys::Result<u64> {
+        let live_end = &self.header()?.live_end;
         loop {
-            let end = self.header.live_end.load(Acquire);
+            let end = live_end.load(Acquire);
             let start = end.max(self.live_start).next_multiple_of(RECORD_ALIGN);
             if start + bytes > MAPPED_BYTES.load(Relaxed) {
-                self.map_at_least(path, start + bytes)?;
+                self.map_at_least(start + bytes)?;
             }
-            if self.header.live_end.compare_exchange(end, start + bytes, AcqRel, Relaxed).is_ok() {
+            if live_end.compare_exchange(end, start + bytes, AcqRel, Relaxed).is_ok() {
                 return Ok(start);
             }
         }
     }
 
     /// Catches up with the file's size, growing it to `needed` first.
-    fn map_at_least(&mut self, path: &CStr, needed: u64) -> sys::Result<()> {
-        let descriptor = self.descriptor(path)?;
+    fn map_at_least(&mut self, needed: u64) -> sys::Result<()> {
+        let descriptor = self.descriptor()?;
         let mut size = descriptor.stat()?.st_size as u64;
         if size < needed {
             // Blocks are reserved because touching a hole on a full disk is SIGBUS.

@@ -13,11 +13,15 @@ unsafe extern "C" {
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
 pub fn read_settings() {
-    IS_QUIET.store(variable(b"PATHPROF_QUIET").is_some_and(|value| value != b"0"), Relaxed);
+    IS_QUIET.store(is_on(b"PATHPROF_QUIET"), Relaxed);
 }
 
 pub fn is_quiet() -> bool {
     IS_QUIET.load(Relaxed)
+}
+
+pub fn is_on(name: &[u8]) -> bool {
+    variable(name).is_some_and(|value| value != b"0")
 }
 
 /// A variable that is set and not empty. A setuid program sees none, since its caller set them.

@@ -9,7 +9,7 @@ use crate::sys::{self, Errno};
 /// More than the kernel takes as a path, so a name that was cut short can never be opened.
 const CAPACITY: usize = libc::PATH_MAX as usize + 256;
 
-/// It is too large for a signal handler's stack, so it lives in statics.
+/// A string that is too large for a signal handler's stack and so lives in statics.
 pub struct Text {
     bytes: [u8; CAPACITY + 1],
     length: usize,
@@ -74,7 +74,7 @@ impl Text {
     }
 }
 
-/// Prints one line, once, unless `PATHPROF_QUIET` is set. Call it only under the runtime's lock.
+/// Prints one line, once, unless `PATHPROF_QUIET` is set.
 pub fn warn(parts: &[&[u8]]) {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
     static mut LINE: Text = Text::EMPTY;
@@ -88,7 +88,7 @@ pub fn warn(parts: &[&[u8]]) {
         line.push(&[if byte.is_ascii_control() { b'?' } else { byte }]);
     }
     line.push(b" (PATHPROF_QUIET=1 hides this)\n");
-    let _ = sys::STDERR.write(line.bytes());
+    let _ = sys::without_signals(|| sys::STDERR.write(line.bytes()));
 }
 
 pub fn describe(error: Errno) -> &'static [u8] {

@@ -5,14 +5,13 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use pathprof_abi::file::{OVERFLOW_TAG, OverflowRecord, loss};
 use pathprof_abi::table;
+use rt_core::{HASH_MULTIPLIER, arch, sys};
 
-use crate::lifecycle::with_state;
-use crate::records::{Records, publish};
-use crate::{arch, file, sys};
+use crate::file::{self, ProfileFile, publish};
+use crate::state::with_state;
 
-/// 2^64 over the golden ratio. The entry point's search uses it in the same way as `slot_for`.
-pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 const FIRST_SLOTS: u64 = 128;
+const HEADER: u64 = size_of::<OverflowRecord>() as u64;
 
 #[repr(C)]
 struct Slot {
@@ -55,33 +54,28 @@ fn take(slot: &AtomicU64, key: u64) -> Option<bool> {
 }
 
 /// The count for `key` in the list of overflow tables at `head`, which grows as it must.
-pub fn overflow_count(head: &AtomicU64, key: u64) -> Option<&'static AtomicU64> {
+fn overflow_count(head: &AtomicU64, key: u64) -> Option<&'static AtomicU64> {
     let unlocked = || Overflow::at(head.load(Acquire), file::mapped)?.slot_for(key);
     let slot = unlocked().or_else(|| {
         // With no file there is nothing to lose, and no reason to take the lock each time.
         if file::MAPPED_BYTES.load(Relaxed) == 0 {
             return None;
         }
-        with_state(|state, _| {
-            let grown = grow_for(&mut state.records()?, head, key);
-            grown.inspect_err(|&error| state.note_loss(loss::NO_SPACE, error)).ok()
-        })
+        with_state(|state, _| state.write(loss::NO_SPACE, |profile| grow_for(profile, head, key)))
     })?;
     Some(&slot.count)
 }
 
-fn grow_for(records: &mut Records, head: &AtomicU64, key: u64) -> sys::Result<&'static Slot> {
+fn grow_for(profile: &mut ProfileFile, head: &AtomicU64, key: u64) -> sys::Result<&'static Slot> {
     let link = head.load(Acquire);
     // An earlier owner of the slab may have put it beyond what this process has mapped.
-    let full =
-        Overflow::at(link, |link, bytes| records.file.record(records.path, link, bytes).ok());
+    let full = Overflow::at(link, |link, bytes| profile.get(link, bytes - HEADER).ok());
     if let Some(slot) = full.and_then(|table| table.slot_for(key)) {
         return Ok(slot);
     }
     let slots = full.map_or(FIRST_SLOTS, |table| 4 * table.record.slots);
-    let (next, used) = Default::default();
-    let record = OverflowRecord { next, slots, used, tag: OVERFLOW_TAG };
-    let (link, record) = records.add(record, slots * size_of::<Slot>() as u64)?;
+    let (link, record) = profile.add::<OverflowRecord>(slots * size_of::<Slot>() as u64)?;
+    (record.slots, record.tag) = (slots, OVERFLOW_TAG);
     let table = Overflow::at(link, file::mapped).ok_or(file::DAMAGED)?;
     // Counts stay where they are. Copying the keys means that a repeated run adds nothing.
     for old in full.iter().flat_map(|table| table.slots) {
@@ -98,18 +92,18 @@ impl Overflow {
         link: u64,
         mut get: impl FnMut(u64, u64) -> Option<&'static OverflowRecord>,
     ) -> Option<Self> {
-        let header = size_of::<OverflowRecord>() as u64;
-        let slots = get(core::num::NonZero::new(link)?.get(), header)?.slots;
-        let record = get(link, slots.checked_mul(size_of::<Slot>() as u64)?.checked_add(header)?)?;
+        let slots = get(core::num::NonZero::new(link)?.get(), HEADER)?.slots;
+        let record = get(link, slots.checked_mul(size_of::<Slot>() as u64)?.checked_add(HEADER)?)?;
         // SAFETY: `get` has checked that this many slots are mapped.
         let slots = unsafe { core::slice::from_raw_parts(file::after(record), slots as usize) };
         (record.tag == OVERFLOW_TAG && slots.len().is_power_of_two())
             .then_some(Self { record, slots })
     }
 
-    /// The key's slot, unless it has none and the table is half full.
+    /// The key's slot, unless it has none and the table is half full. The entry point for a miss
+    /// searches in the same way.
     fn slot_for(self, key: u64) -> Option<&'static Slot> {
-        let home = ((key ^ key >> 32).wrapping_mul(MULTIPLIER) >> 32) as usize;
+        let home = ((key ^ key >> 32).wrapping_mul(HASH_MULTIPLIER) >> 32) as usize;
         for step in 0..self.slots.len() {
             let slot = &self.slots[(home + step) & (self.slots.len() - 1)];
             let is_half_full = 2 * self.record.used.load(Relaxed) >= self.record.slots;

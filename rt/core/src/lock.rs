@@ -1,4 +1,4 @@
-//! The runtime's one lock. Signals are blocked while it is held, so no handler can meet it.
+//! A lock that blocks signals while it is held, so that no handler can meet it. Zeros are unlocked.
 
 use core::cell::UnsafeCell;
 use core::sync::atomic::AtomicU32;
@@ -24,16 +24,16 @@ impl<T> Lock<T> {
 
     /// Runs `work` with the value and this process's id.
     pub fn with<R>(&self, work: impl FnOnce(&mut T, u32) -> R) -> R {
-        let blocked_before = sys::block_signals();
-        let process = sys::process_id();
-        self.acquire(process);
-        // SAFETY: this thread holds the lock.
-        let result = work(unsafe { &mut *self.value.get() }, process);
-        if self.word.swap(0, Release) & HAS_WAITERS != 0 {
-            sys::wake_one(&self.word);
-        }
-        sys::swap_signal_mask(blocked_before);
-        result
+        sys::without_signals(|| {
+            let process = sys::process_id();
+            self.acquire(process);
+            // SAFETY: this thread holds the lock.
+            let result = work(unsafe { &mut *self.value.get() }, process);
+            if self.word.swap(0, Release) & HAS_WAITERS != 0 {
+                sys::wake_one(&self.word);
+            }
+            result
+        })
     }
 
     fn acquire(&self, process: u32) {
@@ -42,7 +42,7 @@ impl<T> Lock<T> {
             mine |= HAS_WAITERS;
             let waiting = held | HAS_WAITERS;
             let is_marked = self.word.compare_exchange(held, waiting, Relaxed, Relaxed).is_ok();
-            if is_marked && sys::wait_while(&self.word, waiting) && waiting != mine {
+            if is_marked && sys::wait_while(&self.word, waiting, sys::SECOND) && waiting != mine {
                 // A fork that ran no handlers copied the lock without the thread that held it.
                 let _ = self.word.compare_exchange(waiting, 0, Relaxed, Relaxed);
             }

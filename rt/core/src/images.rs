@@ -1,0 +1,69 @@
+//! The loaded images: the executable and its shared libraries. Asking takes the loader's lock.
+
+use core::ffi::{CStr, c_int, c_void};
+
+use libc::{Elf64_Phdr, dl_phdr_info};
+use pathprof_abi::note::OWNER;
+
+/// The name that the library holding this copy was loaded by. It is empty for the executable.
+pub fn own_name() -> &'static CStr {
+    let own = own_name as *const () as u64;
+    let name = find_segment(libc::PT_LOAD, |image, segment, start| {
+        (own.wrapping_sub(start) < segment.p_memsz).then_some(image.dlpi_name)
+    });
+    // SAFETY: the loader keeps the name for as long as this image is loaded.
+    name.filter(|name| !name.is_null()).map_or(c"", |name| unsafe { CStr::from_ptr(name) })
+}
+
+/// `Elf64_Nhdr`, then what [`pathprof_abi::note`] puts after it.
+#[repr(C, packed(4))]
+struct Note {
+    owner_bytes: u32,
+    content_bytes: u32,
+    kind: u32,
+    owner: [u8; 12],
+    distance: isize,
+}
+
+/// The first result that `read` gives for the subject of a note of this type.
+pub fn find_note<R>(kind: u32, read: impl Fn(*const u8) -> Option<R>) -> Option<R> {
+    find_segment(libc::PT_NOTE, |_, segment, start| {
+        let (mut at, end) = (start as usize, (start + segment.p_memsz) as usize);
+        while segment.p_align <= 4 && at + size_of::<Note>() <= end {
+            // SAFETY: a segment of notes is mapped, and this note is inside it.
+            let note = unsafe { &*(at as *const Note) };
+            let subject = (&raw const note.distance).wrapping_byte_offset(note.distance);
+            if (&note.owner, note.kind) == (OWNER, kind)
+                && let Some(result) = read(subject.cast())
+            {
+                return Some(result);
+            }
+            let padded = |bytes: u32| (bytes as usize).next_multiple_of(4);
+            at += 12 + padded(note.owner_bytes) + padded(note.content_bytes);
+        }
+        None
+    })
+}
+
+/// The first result that `read` gives for a segment of this type and its address.
+fn find_segment<R>(
+    kind: u32,
+    read: impl Fn(&dl_phdr_info, &Elf64_Phdr, u64) -> Option<R>,
+) -> Option<R> {
+    type Search<'a> = &'a mut dyn FnMut(&dl_phdr_info) -> bool;
+    unsafe extern "C" fn step(image: *mut dl_phdr_info, _: usize, search: *mut c_void) -> c_int {
+        // SAFETY: the loader describes an image, and passes on the argument that it was given.
+        unsafe { (*search.cast::<Search>())(&*image).into() }
+    }
+    let mut found = None;
+    let mut search: Search = &mut |image| {
+        // SAFETY: the loader gives the address and number of the program headers.
+        let all = unsafe { core::slice::from_raw_parts(image.dlpi_phdr, image.dlpi_phnum.into()) };
+        let mut wanted = all.iter().filter(|segment| segment.p_type == kind);
+        found = wanted.find_map(|at| read(image, at, image.dlpi_addr.wrapping_add(at.p_vaddr)));
+        found.is_some()
+    };
+    // SAFETY: `step` takes this argument.
+    unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut search).cast()) };
+    found
+}

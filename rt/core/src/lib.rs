@@ -1,0 +1,39 @@
+//! What every mode of the runtime needs in place of a C library. See `docs/internals/runtime.md`.
+//!
+//! The runtime can be entered from any instruction of the program, in `malloc` or a signal handler
+//! too. So it makes its own system calls, never allocates from the C library, leaves `errno` alone,
+//! and blocks signals while it holds a lock. Each mode links a private copy of this crate.
+#![no_std]
+
+pub mod arch;
+pub mod environment;
+pub mod images;
+pub mod lock;
+pub mod process;
+pub mod shared;
+pub mod sys;
+pub mod text;
+pub mod thread;
+
+/// 2^64 over the golden ratio, for multiplicative hashing.
+pub const HASH_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// Gives functions or statics the names that instrumented code uses. The symbols are hidden, which
+/// Rust cannot express, so that a library exports none of them.
+#[macro_export]
+macro_rules! export {
+    ($($name:ident = $item:path),* $(,)?) => {$(
+        core::arch::global_asm!(
+            concat!(".globl ", pathprof_abi::symbol!($name)),
+            concat!(".hidden ", pathprof_abi::symbol!($name)),
+            concat!(".set ", pathprof_abi::symbol!($name), ", {0}"),
+            ".hidden {0}",
+            sym $item,
+        );
+    )*};
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    arch::trap()
+}

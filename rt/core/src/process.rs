@@ -1,0 +1,35 @@
+//! Notices `fork` and `exec`.
+//!
+//! State that is checked before each use belongs in memory that the kernel wipes in a child, which
+//! works however the child was made. A fork handler is only for state that instrumented code uses
+//! unchecked.
+
+use crate::{HASH_MULTIPLIER, sys, syscall};
+
+/// Zeros that are never freed, and that a forked child finds to be zeros again.
+pub fn map_wiped_on_fork<T>() -> sys::Result<*mut T> {
+    let start = sys::map_private(size_of::<T>())?;
+    // SAFETY: the pages were mapped just now.
+    unsafe { wipe_on_fork(start as usize, size_of::<T>()) }.map(|()| start.cast())
+}
+
+/// # Safety
+/// Zeros must be valid contents for these pages.
+pub unsafe fn wipe_on_fork(start: usize, bytes: usize) -> sys::Result<()> {
+    // SAFETY: the caller vouches for the pages.
+    unsafe { syscall!(SYS_madvise, start, bytes, libc::MADV_WIPEONFORK) }.map(drop)
+}
+
+/// Has `fork` call `handler` in each child. This may run instrumented code, so hold no lock.
+pub fn on_fork(handler: extern "C" fn()) {
+    // SAFETY: the C library forgets the handler when this image is unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+/// A random number that `fork` keeps and `exec` changes, and that every copy of the runtime agrees on.
+pub fn exec_id() -> u64 {
+    // SAFETY: Linux always gives a process the address of 16 random bytes.
+    let [a, b] = unsafe { (libc::getauxval(libc::AT_RANDOM) as *const [u64; 2]).read_unaligned() };
+    // The C library makes its stack guard from these bytes, so neither half may show through.
+    (a.wrapping_mul(b | 1) ^ b.rotate_left(29)).wrapping_mul(HASH_MULTIPLIER)
+}

@@ -1,0 +1,112 @@
+//! Starts sampling a thread, and turns its raised flag into a number of samples.
+
+use core::sync::atomic::Ordering::Relaxed;
+
+use pathprof_sampling::Schedule;
+use pathprof_sampling::settings::Event;
+use rt_core::sys;
+use rt_core::text::warn;
+
+use crate::sampler::{SharedSampler, this_copy};
+use crate::thread::{Own, Thread};
+use crate::{perf, ticker};
+
+/// The calling thread's state, which another copy of the runtime may have made already.
+pub fn this_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
+    let (threads, id) = (&sampler.process().threads, sys::thread_id());
+    let (thread, is_new) = sampler.process().lock.with(|(), _| {
+        sampler.begin_process();
+        if let Some(thread) = threads.find(id) {
+            // A copy attaches a thread once, so a second time means that the id was reused.
+            return Some((thread, thread.attached_by.load(Relaxed) == this_copy()));
+        }
+        Some((threads.reuse(id).or_else(|| threads.add(id, Thread::map()?))?, true))
+    })?;
+    if is_new {
+        begin(sampler, thread, id);
+    }
+    Some(thread)
+}
+
+/// Starts afresh in a forked child. A child of `vfork` must leave its parent's state alone.
+pub fn if_current(
+    sampler: &'static SharedSampler,
+    thread: &'static Thread,
+) -> Option<&'static Thread> {
+    let (threads, id) = (&sampler.process().threads, sys::thread_id());
+    if thread.id.load(Relaxed) == 0 {
+        sampler.process().lock.with(|(), _| {
+            sampler.begin_process();
+            threads.add(id, thread)
+        });
+        begin(sampler, thread, id);
+    }
+    (thread.id.load(Relaxed) == id).then_some(thread)
+}
+
+fn begin(sampler: &'static SharedSampler, thread: &Thread, id: u32) {
+    // SAFETY: it is the calling thread's, and signals are blocked.
+    let own = unsafe { &mut *thread.own.get() };
+    sampler.process().attached.fetch_add(1, Relaxed);
+    thread.id.store(id, Relaxed);
+    thread.attached_by.store(this_copy(), Relaxed);
+    thread.ticks.store(0, Relaxed);
+    thread.doubtful_ticks.store(0, Relaxed);
+    own.pending.clear();
+    own.lowered = u64::MAX;
+    connect(sampler, thread, own);
+}
+
+/// Arranges for the flag to be raised, by perf if it may and otherwise by the ticker.
+fn connect(sampler: &'static SharedSampler, thread: &Thread, own: &mut Own) {
+    let opened = own.counter.open(&sampler.settings, &sampler.descriptors, thread.ring());
+    thread.flag().store(u64::MAX, Relaxed);
+    let now = own.counter.read(sampler.settings.event);
+    own.schedule = Schedule::new(sampler.settings.periods(), now);
+    let uses_ticker = opened.is_err() && sampler.settings.event == Event::Time;
+    thread.uses_ticker.store(uses_ticker, Relaxed);
+    match opened {
+        Ok(()) => own.counter.arm(&sampler.settings, own.schedule.due().saturating_sub(now)),
+        Err(_) if uses_ticker => ticker::ensure_running(sampler),
+        Err(error) => warn(&[
+            b"cannot sample ",
+            sampler.settings.event.name().as_bytes(),
+            b": ",
+            perf::describe(error),
+            b"; paths are still counted",
+        ]),
+    }
+}
+
+/// The flag was found raised, holding `value`. Says how many samples are due.
+pub fn take_samples(
+    sampler: &'static SharedSampler,
+    thread: &Thread,
+    own: &mut Own,
+    value: u64,
+) -> u64 {
+    if thread.uses_ticker.load(Relaxed) {
+        ticker::ensure_running(sampler);
+        // A thread that had only just woken was not running, and so was not preempted.
+        let (_, preemptions) = sys::context_switches();
+        let preempted =
+            preemptions.wrapping_sub(core::mem::replace(&mut own.preemptions, preemptions));
+        let ticks =
+            thread.ticks.swap(0, Relaxed) + thread.doubtful_ticks.swap(0, Relaxed).min(preempted);
+        return own.schedule.accept_ticks(ticks, own.counter.read(sampler.settings.event));
+    }
+    let records = own.counter.consume(thread.ring(), value);
+    let is_lost = own.counter.check_lost(&sampler.descriptors);
+    let now = own.counter.read(sampler.settings.event);
+    let samples = if own.counter.is_free_running() && sampler.settings.event == Event::Time {
+        own.schedule.accept_ticks(records, now)
+    } else {
+        own.schedule.reach(now)
+    };
+    if is_lost {
+        connect(sampler, thread, own);
+    } else {
+        own.counter.arm(&sampler.settings, own.schedule.due().saturating_sub(now));
+    }
+    samples
+}
