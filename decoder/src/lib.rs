@@ -5,7 +5,6 @@
 pub mod causal;
 pub mod cli;
 pub mod commands;
-pub mod decode;
 pub mod diff;
 pub mod export;
 pub mod load;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use pathprof_abi::table;
+use pathprof_profile::map::ModuleMap;
 
 use crate::{Error, limits};
-use pathprof_profile::map::ModuleMap;
 
 /// A module's arrays and tables, in the order of their words. No two overlap, but that arrays of one
 /// path may share their word.

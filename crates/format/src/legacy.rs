@@ -7,8 +7,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::{Error, limits};
 use pathprof_profile::legacy::LegacyProfile;
+
+use crate::{Error, limits};
 
 const ARGUMENTS: u32 = 1;
 const PATHS: u32 = 5;

@@ -1,9 +1,10 @@
 //! Checks a module's maps, so that no later index into them can be out of range.
 
-use crate::layout::SlabLayout;
-use crate::{Error, limits};
 use pathprof_paths::Input;
 use pathprof_profile::map::{Block, FunctionMap, LocationId, ModuleMap, NameId, ScopeId};
+
+use crate::layout::SlabLayout;
+use crate::{Error, limits};
 
 type Checked = Result<(), &'static str>;
 

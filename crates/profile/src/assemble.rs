@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use crate::counts::{Build, Loss, Profile};
 use crate::names::demangle;
-
 use crate::program::{Function, Incomplete, Program, SkippedFunction};
 use crate::text;
 

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use pathprof_paths::Path;
+
 use crate::counts::{SampleTotals, SampledEvent, Tally};
 use crate::map::{FunctionMap, ModuleMap};
-use pathprof_paths::Path;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -96,7 +97,7 @@ impl Function {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SkippedFunction {
     pub symbol: String,
     pub reason: String,

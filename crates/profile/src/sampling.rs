@@ -8,14 +8,13 @@ use crate::program::Program;
 const Z: f64 = 1.96;
 
 /// The samples of one event.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sampling {
     /// What one sample stands for: nanoseconds of `time`, or else events. If runs used different
     /// periods, this is their mean over all samples.
     pub period: f64,
     pub on_paths: u64,
     /// The samples that belong to no path.
-    #[serde(rename = "no_path")]
     pub pathless: u64,
 }
 

@@ -1,7 +1,8 @@
 //! The words that every output uses for the kinds of path and build.
 
-use crate::map::{At, Mode};
 use pathprof_paths::{EndKind, StartKind};
+
+use crate::map::{At, Mode};
 
 pub fn start(kind: StartKind) -> &'static str {
     match kind {

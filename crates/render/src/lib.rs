@@ -1,6 +1,7 @@
 //! Text, HTML, JSON and exports of what the analyses find.
 #![forbid(unsafe_code)]
 
+pub mod decode;
 pub mod drawing;
 pub mod html;
 pub mod json;

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use pathprof_analysis::select::PathId;
 use pathprof_profile::legacy::LegacyProfile;
+use pathprof_profile::program::Program;
+use pathprof_profile::text;
+use pathprof_render::decode;
 use pathprof_system::UsageError;
 
 use crate::load::{self, Inputs};
+use crate::output;
 use crate::select::FunctionArgs;
-use crate::{decode, output};
-use pathprof_analysis::select::PathId;
-use pathprof_profile::program::Program;
-use pathprof_profile::text;
 
 /// List each path that ran: its number, count, blocks and source lines
 #[derive(clap::Args)]
@@ -57,7 +58,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     match args.format {
         Format::Text => output::write_styled(file, |out| Ok(decode::text::write(out, &program)?))?,
-        Format::Json => output::write(file, |out| decode::json::write(out, &program, &sampling))?,
+        Format::Json => {
+            output::write(file, |out| Ok(decode::json::write(out, &program, &sampling)?))?
+        }
     }
     Ok(load::exit_code(&program))
 }
@@ -129,7 +132,7 @@ impl Legacy {
         self.unreadable.iter().for_each(|cause| output::warn(format_args!("skipped {cause}")));
         output::write(args.output.as_deref(), |out| match args.format {
             Format::Text => Ok(decode::legacy::write_text(out, &self.profile)?),
-            Format::Json => decode::legacy::write_json(out, &self.profile),
+            Format::Json => Ok(decode::legacy::write_json(out, &self.profile)?),
         })?;
         Ok(if self.unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

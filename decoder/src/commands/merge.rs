@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use pathprof_profile::counts::Loss;
+use pathprof_profile::text;
 use pathprof_system::UsageError;
 
 use crate::load::{self, Inputs};
 use crate::output;
-use pathprof_profile::text;
 
 /// Sum profiles into one compact file, or take a snapshot of a running program's
 #[derive(clap::Args)]

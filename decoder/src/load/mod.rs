@@ -8,11 +8,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, bail};
 use pathprof_format::{Error, Reader};
 use pathprof_profile::counts::Profile;
+use pathprof_profile::program::{Incomplete, Program};
+use pathprof_profile::text;
 use pathprof_system::destination::DEFAULT_FILE;
 
 use crate::{output, progress};
-use pathprof_profile::program::{Incomplete, Program};
-use pathprof_profile::text;
 
 const UNREADABLE_FILE: &str = "unreadable-file";
 

@@ -1,6 +1,7 @@
 //! The records that running programs add to a file.
 
 use pathprof_abi::file::{image_checksum, loss};
+use pathprof_profile::counts::{Loss, Profile};
 
 use super::records::Records;
 use super::samples::Samples;
@@ -9,7 +10,6 @@ use super::source::Source;
 use crate::layout::SlabLayout;
 use crate::v1::records::{Header, ImageRecord, ModuleRecord, SlabRecord};
 use crate::{Error, Reader, codec, limits};
-use pathprof_profile::counts::{Loss, Profile};
 
 pub(super) fn add_records(
     source: &dyn Source,

@@ -12,14 +12,14 @@ use std::io::Read;
 use std::path::Path;
 
 use pathprof_abi::file::{MAGIC, VERSION};
+use pathprof_profile::counts::Profile;
+use pathprof_profile::trace::Trace;
 use zerocopy::FromBytes;
 
 use self::source::Source;
 use crate::v1::records::{HEADER_BYTES, Header};
 use crate::v1::sealed;
 use crate::{Error, Reader, limits, trace};
-use pathprof_profile::counts::Profile;
-use pathprof_profile::trace::Trace;
 
 impl Reader {
     /// Reads a profile, or the counts of a trace.

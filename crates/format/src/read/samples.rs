@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
+
 use super::records::Records;
 use crate::Error;
 use crate::v1::records::{SAMPLE_TAG, SLOT_READY, SampleRecord};
-use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 
 #[derive(Default)]
 struct EventSamples {

@@ -1,10 +1,11 @@
 //! Sums the slabs of one module into counts of paths.
 
+use pathprof_profile::counts::{Build, Tally};
+
 use super::records::Records;
 use crate::Error;
 use crate::layout::{RegionKind, SlabLayout};
 use crate::v1::records::{OVERFLOW_TAG, OverflowRecord};
-use pathprof_profile::counts::{Build, Tally};
 
 pub(super) struct Slabs {
     pub build: Build,

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::io::Read;
 
 use flate2::read::DeflateDecoder;
+use pathprof_profile::counts::Tally;
+use pathprof_profile::trace::{Trace, TraceEvent};
 use pathprof_sequitur::{Grammar, store};
 
 use super::{Index, MAGIC, VERSION, section};
 use crate::v1::frozen::Stores;
 use crate::{Error, Reader, codec, limits};
-use pathprof_profile::counts::Tally;
-use pathprof_profile::trace::{Trace, TraceEvent};
 
 /// The payloads of a file whose checksum matches.
 #[derive(Default)]

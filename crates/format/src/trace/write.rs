@@ -5,14 +5,14 @@ use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
+use pathprof_profile::counts::Loss;
+use pathprof_profile::map::ModuleMap;
+use pathprof_profile::trace::{Ending, Thread, TraceEvent};
 use pathprof_sequitur::{Grammar, store};
 
 use super::{Index, MAGIC, VERSION, section};
 use crate::v1::frozen::Stores;
 use crate::{codec, encode_map};
-use pathprof_profile::counts::Loss;
-use pathprof_profile::map::ModuleMap;
-use pathprof_profile::trace::{Ending, Thread, TraceEvent};
 
 pub struct Writer<W> {
     out: W,

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use pathprof_abi::file::{MAGIC, VERSION};
+use pathprof_profile::counts::{Build, BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
+use pathprof_profile::map::Bytes;
 use serde::{Deserialize, Serialize};
 use zerocopy::{FromZeros, IntoBytes};
 
 use super::records::Header;
 use crate::{Error, codec};
-use pathprof_profile::counts::{Build, BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
-use pathprof_profile::map::Bytes;
 
 /// The stored form. Changing it changes the file format.
 #[derive(Serialize, Deserialize)]

@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 use pathprof_delays::{BOARD_VARIABLE, Board, PathId};
 use pathprof_format::{Reader, coz};
+use pathprof_profile::causal::{CausalPaths, Experiment, PathKey, Progress, Totals, WHOLE_RUN};
 use pathprof_profile::program::Function;
 use pathprof_profile::text;
 use pathprof_sampling::settings::{EVENT_VARIABLE, PERIOD_VARIABLE};
@@ -21,7 +22,6 @@ use pathprof_system::{installation, launch};
 use super::companion;
 use super::plan::Plan;
 use super::watch::{Reading, Watch};
-use pathprof_profile::causal::{CausalPaths, Experiment, PathKey, Progress, Totals, WHOLE_RUN};
 
 /// How long to wait for samples when no path can be chosen yet.
 const PATIENCE: Duration = Duration::from_millis(20);

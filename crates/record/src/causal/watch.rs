@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use pathprof_delays::{Board, PointKind};
-use pathprof_system::launch::Running;
-
 use pathprof_profile::causal::{Experiment, Label, Progress};
 use pathprof_profile::text;
+use pathprof_system::launch::Running;
 
 /// An experiment goes on until it has seen this many visits.
 const LEAST_VISITS: u64 = 5;

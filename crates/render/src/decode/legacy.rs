@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use pathprof_profile::legacy::LegacyProfile;
+use pathprof_profile::program::Incomplete;
+use pathprof_profile::text::{counted, escape_bytes, from_bytes};
 use serde::Serialize;
 
-use pathprof_profile::program::{Incomplete, SkippedFunction};
-use pathprof_profile::text::{counted, escape_bytes, from_bytes};
-use pathprof_render::json;
+use crate::json;
 
 /// What the listing lacks, beginning with why it has no blocks.
 fn incomplete(profile: &LegacyProfile) -> Vec<Incomplete> {
@@ -64,8 +64,8 @@ struct Document {
     legacy: bool,
     commands: Vec<String>,
     functions: Vec<Function>,
-    skipped: [SkippedFunction; 0],
-    incomplete: Vec<Incomplete>,
+    skipped: [json::Skipped; 0],
+    incomplete: Vec<json::Incomplete>,
 }
 
 #[derive(Serialize)]
@@ -81,14 +81,14 @@ struct Path {
     saturated: bool,
 }
 
-pub fn write_json(out: &mut dyn Write, profile: &LegacyProfile) -> anyhow::Result<()> {
+pub fn write_json(out: &mut dyn Write, profile: &LegacyProfile) -> io::Result<()> {
     let document = Document {
         schema: 1,
         legacy: true,
         commands: profile.commands.iter().map(|line| from_bytes(line).into_owned()).collect(),
         functions: functions(profile),
         skipped: [],
-        incomplete: incomplete(profile),
+        incomplete: incomplete(profile).iter().map(Into::into).collect(),
     };
-    Ok(json::write(out, &document)?)
+    json::write(out, &document)
 }

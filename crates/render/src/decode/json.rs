@@ -2,25 +2,32 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{self, Write};
 
 use pathprof_profile::map::{self, LocationId, ModuleMap};
-use serde::Serialize;
-
-use pathprof_profile::program::{self, Incomplete, Program, SkippedFunction};
+use pathprof_profile::program::{self, Program};
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::text::from_bytes;
 use pathprof_profile::words;
-use pathprof_render::json::{self, Lazy};
+use serde::Serialize;
+
+use crate::json::{self, Lazy};
 
 #[derive(Serialize)]
-struct Document<'a, Functions> {
+struct Document<Functions> {
     schema: u32,
     functions: Functions,
-    skipped: &'a [SkippedFunction],
-    incomplete: &'a [Incomplete],
+    skipped: Vec<json::Skipped>,
+    incomplete: Vec<json::Incomplete>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    sampling: &'a BTreeMap<String, Sampling>,
+    sampling: BTreeMap<String, EventTotals>,
+}
+
+#[derive(Serialize)]
+struct EventTotals {
+    period: f64,
+    on_paths: u64,
+    no_path: u64,
 }
 
 #[derive(Serialize)]
@@ -78,10 +85,14 @@ pub fn write(
     out: &mut dyn Write,
     program: &Program,
     sampling: &BTreeMap<String, Sampling>,
-) -> anyhow::Result<()> {
+) -> io::Result<()> {
     let functions = Lazy(|| program.functions.iter().map(function));
-    let Program { skipped, incomplete, .. } = program;
-    Ok(json::write(out, &Document { schema: 1, functions, skipped, incomplete, sampling })?)
+    let (skipped, incomplete) = (json::skipped(program), json::incomplete(program));
+    let sampling = sampling.iter().map(|(event, &Sampling { period, on_paths, pathless })| {
+        (event.clone(), EventTotals { period, on_paths, no_path: pathless })
+    });
+    let sampling = sampling.collect();
+    json::write(out, &Document { schema: 1, functions, skipped, incomplete, sampling })
 }
 
 fn function(function: &program::Function) -> impl Serialize {

@@ -7,7 +7,6 @@ use anstyle::Style;
 use pathprof_paths::Path;
 use pathprof_profile::counts::Tally;
 use pathprof_profile::map::{FileId, LocationId};
-
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::text::{counted, escape, escape_bytes};
 use pathprof_profile::words;
