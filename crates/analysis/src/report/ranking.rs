@@ -47,10 +47,9 @@ impl Ranking {
         let event = sampling.as_ref().map(|(event, _)| event);
         let mut totals = Totals { functions: program.functions.len() as u64, ..Totals::default() };
         let (mut paths, mut functions) = (Vec::new(), Vec::new());
-        for (index, function) in program.functions.iter().enumerate() {
-            if function.paths.is_empty() {
-                continue;
-            }
+        for (index, function) in
+            program.functions.iter().enumerate().filter(|(_, f)| !f.paths.is_empty())
+        {
             let is_wanted = query.functions.matches(function)
                 && query.path.as_ref().is_none_or(|path| path.function.matches(function));
             let mut sum = RankedFunction { function: index, weight: 0, cost: 0, paths: 0 };
@@ -58,20 +57,14 @@ impl Ranking {
             for (id, path, tally) in function.decoded_paths() {
                 let samples =
                     event.and_then(|event| tally.samples.get(event)).copied().unwrap_or(0);
-                let instructions = function.instructions(&path);
-                let mut ranked = RankedPath {
-                    function: index,
-                    id,
-                    count: tally.count,
-                    instructions,
-                    samples,
-                    weight: 0,
-                };
-                ranked.weight = match query.sort {
-                    Sort::Cost => ranked.cost(),
-                    Sort::Count => ranked.count.into(),
+                let (count, instructions) = (tally.count, function.instructions(&path));
+                let weight = match query.sort {
+                    Sort::Cost => u128::from(count) * u128::from(instructions),
+                    Sort::Count => count.into(),
                     Sort::Time => samples.into(),
                 };
+                let ranked =
+                    RankedPath { function: index, id, count, instructions, samples, weight };
                 sum.weight = sum.weight.saturating_add(ranked.weight);
                 sum.cost = sum.cost.saturating_add(ranked.cost());
                 sum.paths += 1;

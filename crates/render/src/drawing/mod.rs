@@ -102,7 +102,7 @@ pub enum Content {
     Gap(String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Line {
     /// `None` for code that has no line.
     pub number: Option<u32>,
@@ -127,8 +127,9 @@ impl Line {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Presence {
+    #[default]
     OnPath,
     /// It has code, but only on other paths.
     Skipped,

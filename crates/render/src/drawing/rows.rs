@@ -1,5 +1,7 @@
 //! Lays snippets out as rows of source, in as much detail as the limit allows.
 
+use std::ops::Range;
+
 use pathprof_paths::{Path, StartKind};
 
 use super::line::{Excerpt, ShownLine};
@@ -139,13 +141,7 @@ impl Layout<'_> {
                 text: format!("‹{}›", escape(&text)),
                 offsets: vec![None; marks.len()],
             };
-            let line = Line {
-                number: None,
-                presence: Presence::OnPath,
-                shown,
-                marks,
-                inlined: Vec::new(),
-            };
+            let line = Line { shown, marks, ..Line::default() };
             self.rows.push(Row { depth, content: Content::Line(line) });
         }
     }
@@ -174,13 +170,7 @@ impl Layout<'_> {
     }
 
     /// The lines between two that are shown: a few in full, and more as a count.
-    fn between(
-        &mut self,
-        call: &[Snippet],
-        snippet: &Snippet,
-        lines: std::ops::Range<u32>,
-        depth: usize,
-    ) {
+    fn between(&mut self, call: &[Snippet], snippet: &Snippet, lines: Range<u32>, depth: usize) {
         let source = self.drawer.source(&snippet.origin);
         let drawer = self.drawer;
         let presence = |line: &u32| match () {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::graph::Graph;
-use super::{FunctionView, PathView, View, phrases};
+use super::{FunctionView, PathView, Tick, View, phrases};
 use crate::numbers::{counted, percent, thousands};
 
 const MODULES: [&str; 3] = [
@@ -64,13 +64,7 @@ struct PathPage<'a> {
     next: Option<u32>,
 }
 
-/// Calls `progress` after each of the report's functions.
-pub fn write(
-    out: &mut dyn Write,
-    view: &View,
-    title: &str,
-    progress: &(dyn Fn() + Sync),
-) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, view: &View, title: &str, progress: Tick) -> io::Result<()> {
     let pages = view.functions.par_iter().with_max_len(1).map(|function| pack(view, function));
     let packed = pages.inspect(|_| progress()).collect::<io::Result<_>>()?;
     // Modules inside one file cannot import each other, so they become one module.

@@ -17,6 +17,9 @@ use rayon::prelude::*;
 use self::graph::Graph;
 use crate::drawing::{DEFINITIONS, Drawing, Options, PathDrawer};
 
+/// Called after each of the report's functions.
+type Tick<'a> = &'a (dyn Fn() + Sync);
+
 pub struct View<'a> {
     report: &'a Report<'a>,
     /// In the order of the report's.
@@ -58,13 +61,7 @@ struct CorrelationView<'a> {
 }
 
 impl<'a> View<'a> {
-    /// Calls `progress` after each of the report's functions.
-    pub fn of(
-        report: &'a Report,
-        sources: &Sources,
-        options: Options,
-        progress: &(dyn Fn() + Sync),
-    ) -> Self {
+    pub fn of(report: &'a Report, sources: &Sources, options: Options, progress: Tick) -> Self {
         let is_page = report.extent == Extent::EveryFunction;
         let draw = |hot: &'a HotFunction| {
             let view =
