@@ -1,24 +1,26 @@
 //! Compiles the C++ shim against the LLVM that `PATHPROF_LLVM_CONFIG` names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use pathprof_toolchain::Llvm;
 
 const VARIABLE: &str = "PATHPROF_LLVM_CONFIG";
 
 fn main() -> Result<(), String> {
     println!("cargo::rerun-if-env-changed={VARIABLE}");
     println!("cargo::rerun-if-changed=shim");
-    let config = std::env::var(VARIABLE).unwrap_or_else(|_| "llvm-config-22".into());
-    let ask = |question: &str| match Command::new(&config).arg(question).output() {
-        Ok(answer) if answer.status.success() => {
-            Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned())
-        }
-        _ => Err(format!("cannot run {config}: install llvm-22-dev, or set {VARIABLE}")),
+    let config = std::env::var_os(VARIABLE).map(PathBuf::from);
+    let config = config.or_else(|| Llvm::PREFERRED.development_files());
+    let config =
+        config.ok_or(format!("install {}'s headers, or set {VARIABLE}", Llvm::PREFERRED))?;
+    let failed = format!("cannot run {config:?}");
+    let ask = |question| {
+        let answer = Command::new(&config).arg(question).output().map_err(|_| failed.clone());
+        answer.map(|answer| String::from_utf8_lossy(&answer.stdout).trim().to_owned())
     };
 
-    let version = ask("--version")?;
-    let major = version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-    let major = major.ok_or(format!("{config} gave the version {version:?}"))?;
+    let major = Llvm::major_of(&config).ok_or(failed.clone())?;
     println!("cargo::rustc-env=PATHPROF_LLVM_MAJOR={major}");
     println!("cargo::rustc-check-cfg=cfg(plugin_api_2)");
     if major >= 22 {
@@ -32,6 +34,7 @@ fn main() -> Result<(), String> {
     }
     // rustc's LLVM has no type information for the shim to refer to.
     build.cpp(true).std("c++17").flags(["-fno-rtti", "-fno-exceptions", "-fvisibility=hidden"]);
+    build.flag_if_supported("-Wno-return-type-c-linkage");
     build.flag("-isystem").flag(ask("--includedir")?).define("NDEBUG", None);
     build.opt_level(1).debug(false).file("shim/shim.cpp").compile("shim");
 

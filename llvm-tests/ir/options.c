@@ -17,4 +17,4 @@ void kept(void) {}
 void left_out(void) {}
 
 // UNKNOWN: unknown option "colour"; the options are at, mode, include, exclude, filter-file, save-ir
-// TARGET: options.c" is for aarch64-unknown-linux-gnu, but only x86-64 Linux is supported
+// TARGET: options.c": pathprof profiles programs for x86-64 Linux with glibc, and not for aarch64

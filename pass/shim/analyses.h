@@ -1,6 +1,7 @@
 // Loops and frequencies of one function.
 #pragma once
 
+#include "span.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/CFG.h"
@@ -58,20 +59,12 @@ bool pathprof_dominates(Analyses *A, BasicBlock *First, BasicBlock *Second) {
 }
 
 // Outer loops come first.
-Loop *const *pathprof_loops(Analyses *A, size_t *Count) {
-  *Count = A->Preorder.size();
-  return A->Preorder.data();
-}
+Span<Loop *> pathprof_loops(Analyses *A) { return span(ArrayRef(A->Preorder)); }
 
 Loop *pathprof_loop_of(Analyses *A, BasicBlock *Block) { return A->Loops.getLoopFor(Block); }
 
-Loop *pathprof_loop_parent(Loop *L) { return L->getParentLoop(); }
-
 // The header comes first.
-BasicBlock *const *pathprof_loop_blocks(Loop *L, size_t *Count) {
-  *Count = L->getNumBlocks();
-  return L->getBlocks().data();
-}
+Span<BasicBlock *> pathprof_loop_blocks(Loop *L) { return span(L->getBlocks()); }
 
 bool pathprof_loop_is_innermost(Loop *L) { return L->isInnermost(); }
 
@@ -81,7 +74,9 @@ bool pathprof_loop_is_irreducible(Analyses *A, Loop *L) {
   return containsIrreducibleCFG<const BasicBlock *>(Order, A->Loops);
 }
 
-bool pathprof_loop_has_attribute(Loop *L, const char *Name) { return findOptionMDForLoop(L, Name); }
+bool pathprof_loop_has_attribute(Loop *L, Bytes Name) {
+  return findOptionMDForLoop(L, Name.text());
+}
 
 BasicBlock *pathprof_loop_preheader(Loop *L) { return L->getLoopPreheader(); }
 

@@ -1,6 +1,7 @@
 // Questions about single values.
 #pragma once
 
+#include "span.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -10,6 +11,18 @@ namespace pathprof {
 using namespace llvm;
 
 extern "C" {
+
+Bytes pathprof_name(Value *V) { return span(V->getName()); }
+
+Bytes pathprof_source_name(Module *M) { return span(M->getSourceFileName()); }
+
+int64_t pathprof_low_bits(ConstantInt *C) { return C->getValue().sextOrTrunc(64).getSExtValue(); }
+
+bool pathprof_tag(Function *F, Bytes Tag, Bytes *Found) {
+  Attribute Value = F->getFnAttribute(Tag.text());
+  *Found = span(Value.getValueAsString());
+  return Value.isValid();
+}
 
 bool pathprof_constant_offset(GetElementPtrInst *Address, int64_t *Offset) {
   APInt Sum(64, 0);

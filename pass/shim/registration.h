@@ -1,6 +1,7 @@
 // Puts the pass into LLVM's pipelines.
 #pragma once
 
+#include "span.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 
@@ -10,41 +11,45 @@ using namespace llvm;
 // The same as `Hook` in src/llvm/plugin.rs.
 enum class Hook : uint32_t { Named, BeforeOptimizer, AfterOptimizer };
 
-extern "C" bool pathprof_run_on_module(Module *, Hook, bool IsO0, const char *Options, size_t);
-extern "C" bool pathprof_run_on_function(Function *, bool IsBeforeVectorizer);
+extern "C" bool pathprof_run_on_module(void *State, Module *, Hook, bool IsO0, Bytes Options);
+extern "C" bool pathprof_run_on_function(void *State, Function *, bool IsBeforeVectorizer);
+extern "C" void pathprof_drop_passes(void *State);
 
 struct ModulePass : PassInfoMixin<ModulePass> {
-  ModulePass(Hook Where, bool IsO0, StringRef Options = "")
-      : Where(Where), IsO0(IsO0), Options(Options) {}
+  std::shared_ptr<void> State;
+  Hook Where;
+  bool IsO0;
+  std::string Options;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    bool Changed = pathprof_run_on_module(&M, Where, IsO0, Options.data(), Options.size());
+    bool Changed = pathprof_run_on_module(State.get(), &M, Where, IsO0, span(Options));
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 
   static bool isRequired() { return true; }
-
-  Hook Where;
-  bool IsO0;
-  std::string Options;
 };
 
 struct FunctionPass : PassInfoMixin<FunctionPass> {
-  explicit FunctionPass(bool IsBeforeVectorizer) : IsBeforeVectorizer(IsBeforeVectorizer) {}
+  std::shared_ptr<void> State;
+  bool IsBeforeVectorizer;
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
-    bool Changed = pathprof_run_on_function(&F, IsBeforeVectorizer);
+    bool Changed = pathprof_run_on_function(State.get(), &F, IsBeforeVectorizer);
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
-
-  bool IsBeforeVectorizer;
 };
 
-extern "C" void pathprof_register(PassBuilder &Builder) {
-  auto At = [](Hook Where) {
+extern "C" void pathprof_register(PassBuilder &Builder, void *Owned) {
+  std::shared_ptr<void> State(Owned, pathprof_drop_passes);
+  auto At = [State](Hook Where) {
     // Newer versions also pass the LTO phase.
-    return [Where](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-      Passes.addPass(ModulePass(Where, Level.getSpeedupLevel() == 0));
+    return [State, Where](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+      Passes.addPass(ModulePass{{}, State, Where, Level.getSpeedupLevel() == 0, ""});
+    };
+  };
+  auto OnFunctions = [State](bool IsBeforeVectorizer) {
+    return [=](FunctionPassManager &Passes, OptimizationLevel) {
+      Passes.addPass(FunctionPass{{}, State, IsBeforeVectorizer});
     };
   };
   // Each kind of pipeline has a different first and last hook. Functions are marked, so the
@@ -54,22 +59,20 @@ extern "C" void pathprof_register(PassBuilder &Builder) {
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(At(Hook::BeforeOptimizer));
   Builder.registerOptimizerLastEPCallback(At(Hook::AfterOptimizer));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(At(Hook::AfterOptimizer));
-  Builder.registerPeepholeEPCallback(
-      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FunctionPass(false)); });
-  Builder.registerVectorizerStartEPCallback(
-      [](FunctionPassManager &Passes, OptimizationLevel) { Passes.addPass(FunctionPass(true)); });
+  Builder.registerPeepholeEPCallback(OnFunctions(false));
+  Builder.registerVectorizerStartEPCallback(OnFunctions(true));
   Builder.registerPipelineParsingCallback(
-      [](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+      [State](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
         bool IsOurs = Name.consume_front("pathprof") || Name.consume_front("insert-path-profiling");
         if (!IsOurs || !(Name.empty() || (Name.consume_front("<") && Name.consume_back(">"))))
           return false;
-        Passes.addPass(ModulePass(Hook::Named, false, Name));
+        Passes.addPass(ModulePass{{}, State, Hook::Named, false, Name.str()});
         return true;
       });
 }
 
-extern "C" void pathprof_report_error(Module *M, const char *Message) {
-  M->getContext().emitError(Message);
+extern "C" void pathprof_report_error(Module *M, Bytes Message) {
+  M->getContext().emitError(Message.text());
 }
 
 } // namespace pathprof

@@ -1,4 +1,4 @@
-// What LLVM's C API lacks. Decisions stay in Rust; src/llvm/shim.rs declares these functions.
+// What LLVM's C API lacks. Decisions stay in Rust; src/llvm declares each where it is used.
 // The parts are one unit because LLVM's headers take far longer to compile than they do.
 
 #include "analyses.h"

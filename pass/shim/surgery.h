@@ -1,7 +1,10 @@
 // Changes to the control-flow graph that keep a function's meaning.
 #pragma once
 
+#include "span.h"
+#include "llvm-c/Core.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -58,12 +61,13 @@ void pathprof_split_landing_pad(BasicBlock *Pad) {
 }
 
 // Splits `Head` after its phis, and leads the given predecessors straight to the second half.
-void pathprof_bypass(BasicBlock *Head, BasicBlock *const *Blocks, size_t Count) {
+void pathprof_bypass(BasicBlock *Head, Span<BasicBlock *> Predecessors) {
+  ArrayRef<BasicBlock *> Blocks = Predecessors.items();
   BasicBlock *Rest = Head->splitBasicBlock(Head->getFirstNonPHIIt());
-  SmallPtrSet<BasicBlock *, 8> Bypassing(Blocks, Blocks + Count);
+  SmallPtrSet<BasicBlock *, 8> Bypassing(Blocks.begin(), Blocks.end());
   auto Bypasses = [&](BasicBlock *Block) { return Bypassing.contains(Block); };
   for (PHINode &Phi : Head->phis()) {
-    PHINode *Merged = PHINode::Create(Phi.getType(), Count + 1, "", Rest->begin());
+    PHINode *Merged = PHINode::Create(Phi.getType(), Blocks.size() + 1, "", Rest->begin());
     Phi.replaceAllUsesWith(Merged);
     Merged->addIncoming(&Phi, Head);
     for (unsigned Index = 0; Index < Phi.getNumIncomingValues(); ++Index)
@@ -71,7 +75,7 @@ void pathprof_bypass(BasicBlock *Head, BasicBlock *const *Blocks, size_t Count) 
         Merged->addIncoming(Phi.getIncomingValue(Index), Phi.getIncomingBlock(Index));
     removeIncoming(Phi, Bypasses);
   }
-  for (BasicBlock *From : ArrayRef(Blocks, Count))
+  for (BasicBlock *From : Blocks)
     From->getTerminator()->replaceSuccessorWith(Head, Rest);
 }
 
@@ -83,12 +87,12 @@ BasicBlock *pathprof_gather_predecessors(BasicBlock *Block, BasicBlock *Kept) {
 
 void pathprof_simplify(BasicBlock *Block) { SimplifyInstructionsInBlock(Block); }
 
-// Copies a region that is entered only at its first block, and leads `Entries` into the copy.
+// Copies a region that is entered only at its first block, and leads `Sources` into the copy.
 // Edges back to the first block lead to the original.
-void pathprof_duplicate(BasicBlock *const *Blocks, size_t Count, BasicBlock *const *Entries,
-                        size_t EntryCount, BasicBlock **Copies) {
-  ArrayRef<BasicBlock *> Body(Blocks, Count);
-  BasicBlock *Header = Body.front();
+void pathprof_duplicate(BasicBlock *Header, Span<BasicBlock *> Region, Span<BasicBlock *> Sources,
+                        BasicBlock **Copies) {
+  ArrayRef<BasicBlock *> Body = Region.items(), Entries = Sources.items();
+  size_t Count = Body.size();
   SmallPtrSet<BasicBlock *, 16> InBody(Body.begin(), Body.end());
   ValueToValueMapTy Copied;
   for (size_t Index = 0; Index < Count; ++Index) {
@@ -112,8 +116,8 @@ void pathprof_duplicate(BasicBlock *const *Blocks, size_t Count, BasicBlock *con
           Phi.addIncoming(Copy ? Copy : Original, Copies[Index]);
         }
   }
-  SmallPtrSet<BasicBlock *, 8> Entering(Entries, Entries + EntryCount);
-  for (BasicBlock *From : ArrayRef(Entries, EntryCount))
+  SmallPtrSet<BasicBlock *, 8> Entering(Entries.begin(), Entries.end());
+  for (BasicBlock *From : Entries)
     From->getTerminator()->replaceSuccessorWith(Header, Copies[0]);
   for (PHINode &Phi : Header->phis())
     removeIncoming(Phi, [&](BasicBlock *Block) { return Entering.contains(Block); });
@@ -143,7 +147,7 @@ void pathprof_duplicate(BasicBlock *const *Blocks, size_t Count, BasicBlock *con
 }
 
 // Returns the end of a new block that runs, rarely, just before `Before` if the condition holds.
-Instruction *pathprof_insert_rare_branch(Value *Condition, Instruction *Before) {
+Instruction *pathprof_insert_rare_branch(Instruction *Before, Value *Condition) {
   MDNode *Rarely = MDBuilder(Before->getContext()).createBranchWeights(1, 2000);
   return SplitBlockAndInsertIfThen(Condition, Before->getIterator(), false, Rarely);
 }
@@ -167,11 +171,20 @@ void pathprof_move_before(Instruction *Moved, Instruction *Before) {
 // Keeps a global from both the optimiser and the linker's garbage collection.
 void pathprof_keep(GlobalVariable *Global) { appendToUsed(*Global->getParent(), {Global}); }
 
-void pathprof_erase_if_unused(GlobalVariable *Global) {
-  Global->removeDeadConstantUsers();
-  if (Global->use_empty())
-    Global->eraseFromParent();
+// The verifier wants a position on each call in a function with debug info.
+IRBuilder<> *pathprof_builder_before(Instruction *Before) {
+  IRBuilder<> *Builder = unwrap(LLVMCreateBuilderInContext(wrap(&Before->getContext())));
+  Builder->SetInsertPoint(Before);
+  if (DISubprogram *Scope = Before->getFunction()->getSubprogram(); Scope && !Before->getDebugLoc())
+    Builder->SetCurrentDebugLocation(DILocation::get(Before->getContext(), 0, 0, Scope));
+  return Builder;
 }
+
+Instruction *pathprof_add_unreachable_body(Function *F) {
+  return new UnreachableInst(F->getContext(), BasicBlock::Create(F->getContext(), "", F));
+}
+
+void pathprof_hide_access_from_sanitizers(Instruction *I) { I->setNoSanitizeMetadata(); }
 
 void pathprof_set_dso_local(GlobalValue *Global) { Global->setDSOLocal(true); }
 

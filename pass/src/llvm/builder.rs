@@ -1,27 +1,19 @@
-//! Inserts instructions, through inkwell.
+//! Inserts instructions. Those whose operands are constants are folded.
 
-use inkwell::IntPredicate;
-use inkwell::basic_block::BasicBlock;
-use inkwell::context::ContextRef;
-use inkwell::types::BasicTypeEnum;
-use inkwell::values::{
-    AsValueRef, BasicMetadataValueEnum, BasicValueEnum, FunctionValue, InstructionValue, IntValue,
-    PointerValue,
-};
 use llvm_sys::core::*;
-use llvm_sys::debuginfo::LLVMDIBuilderCreateDebugLocation;
+use llvm_sys::prelude::LLVMBuilderRef;
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMInlineAsmDialect, LLVMIntPredicate};
 
-use super::value::llvm;
-use super::{Block, Module, Opcode, Predicate, Type, Value, shim};
-
-/// inkwell's handles borrow from a context, and the host's outlives the pass.
-type Host = ContextRef<'static>;
+use super::bind::Convert;
+use super::global::attribute_kind;
+use super::handles::*;
+use super::opcode::Opcode;
 
 pub struct Builder {
     pub module: Module,
-    context: Host,
-    inner: inkwell::builder::Builder<'static>,
-    before: Value,
+    /// The instruction that new ones go before.
+    pub position: Instruction,
+    raw: LLVMBuilderRef,
 }
 
 #[derive(Clone, Copy)]
@@ -31,67 +23,74 @@ pub enum AsmOperand {
     Memory(Value),
 }
 
-fn int(value: Value) -> IntValue<'static> {
-    llvm!(IntValue::new(value.0))
+impl Instruction {
+    bind! {
+        fn detached_copy(self) -> Instruction = LLVMInstructionClone;
+        fn set_volatile(self) = LLVMSetVolatile(true);
+    }
+    shim! {
+        fn builder(self) -> LLVMBuilderRef = pathprof_builder_before;
+        fn hide_from_sanitizers(self) = pathprof_hide_access_from_sanitizers;
+        fn branch_rarely(self, condition: Value) -> Instruction = pathprof_insert_rare_branch;
+    }
 }
 
-fn pointer(value: Value) -> PointerValue<'static> {
-    llvm!(PointerValue::new(value.0))
-}
-
-fn basic(value: Value) -> BasicValueEnum<'static> {
-    llvm!(BasicValueEnum::new(value.0))
-}
-
-fn built(result: Result<impl AsValueRef, inkwell::builder::BuilderError>) -> Value {
-    Value(result.expect("the builder has a position and well-typed operands").as_value_ref())
+impl Drop for Builder {
+    fn drop(&mut self) {
+        self.dispose();
+    }
 }
 
 impl Builder {
-    /// Builds just before an instruction, at its source position.
-    pub fn before(instruction: Value) -> Self {
-        let function = instruction.block().function();
-        let module = function.module();
-        let context = llvm!(Host::new(module.context()));
-        let inner = context.create_builder();
-        inner.position_before(&llvm!(InstructionValue::new(instruction.0)));
-        // The verifier wants a position on each call in a function with debug info.
-        if let (None, Some(scope)) = (instruction.any_location(), function.subprogram()) {
-            let (context, outermost) = (module.context(), std::ptr::null_mut());
-            let nowhere =
-                llvm!(LLVMDIBuilderCreateDebugLocation(context, 0, 0, scope.0, outermost));
-            llvm!(LLVMSetCurrentDebugLocation2(inner.as_mut_ptr(), nowhere));
-        }
-        Self { module, context, inner, before: instruction }
+    bind! {
+        pub fn add(&self, a: Value, b: Value) -> Value = LLVMBuildAdd(c"");
+        pub fn subtract(&self, a: Value, b: Value) -> Value = LLVMBuildSub(c"");
+        pub fn divide(&self, a: Value, b: Value) -> Value = LLVMBuildUDiv(c"");
+        pub fn compare(&self, test: LLVMIntPredicate, a: Value, b: Value) -> Value
+            = LLVMBuildICmp(c"");
+        pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value
+            = LLVMBuildSelect(c"");
+        fn build_freeze(&self, value: Value) -> Value = LLVMBuildFreeze(c"");
+        fn ptr_to_int(&self, value: Value, to: TypeRef) -> Value = LLVMBuildPtrToInt(c"");
+        fn int_to_ptr(&self, value: Value, to: TypeRef) -> Value = LLVMBuildIntToPtr(c"");
+        fn int_cast(&self, value: Value, to: TypeRef) -> Value = LLVMBuildIntCast2(false, c"");
+        fn alloca(&self, of: TypeRef) -> Value = LLVMBuildAlloca(c"");
+        fn build_load(&self, of: TypeRef, address: Value) -> Instruction = LLVMBuildLoad2(c"");
+        fn build_store(&self, value: Value, address: Value) -> Instruction = LLVMBuildStore;
+        fn build_phi(&self, of: TypeRef) -> Phi = LLVMBuildPhi(c"");
+        fn insert(&self, instruction: Instruction) = LLVMInsertIntoBuilder;
+        fn move_ahead_of_debug_records(&self, at: Instruction)
+            = LLVMPositionBuilderBeforeInstrAndDbgRecords;
+        fn dispose(&self) = LLVMDisposeBuilder;
     }
 
-    /// Builds before all of a function's code. Its fixed stack slots are gathered ahead of that,
-    /// since they stay fixed only in the entry block, which may now be split.
-    pub fn at_start(function: Value) -> Self {
-        let entry = function.blocks().next().expect("a function has an entry");
-        let is_slot =
-            |at: &Value| at.is(Opcode::LLVMAlloca) && at.operand(0).as_integer().is_some();
-        let start = entry.instructions().find(|at| !is_slot(at)).expect("a block has a terminator");
-        let strays: Vec<_> = entry.instructions().skip_while(is_slot).filter(is_slot).collect();
+    fn raw(&self) -> LLVMBuilderRef {
+        self.raw
+    }
+
+    /// Builds just before an instruction, at its source position.
+    pub fn before(position: Instruction) -> Self {
+        Self { module: position.function().module(), position, raw: position.builder() }
+    }
+
+    /// Builds before all of a function's code. Its static allocas are gathered ahead of that, since
+    /// they stay static only in the entry block, which may now be split.
+    pub fn at_start(function: Function) -> Self {
+        let entry = function.entry();
+        let is_static =
+            |at: &Instruction| at.is(Opcode::ALLOCA) && at.operand(0).as_integer().is_some();
+        let start = entry.instructions().find(|at| !is_static(at)).expect("a block has an end");
+        let strays: Vec<_> = start.following().filter(is_static).collect();
         strays.into_iter().for_each(|slot| slot.move_before(start));
         Self::before(start)
     }
 
-    /// The instruction that new ones go before.
-    pub fn position(&self) -> Value {
-        self.before
-    }
-
-    fn type_of(&self, kind: Type) -> BasicTypeEnum<'static> {
-        llvm!(BasicTypeEnum::new(self.module.type_of(kind)))
+    fn type_ref(&self, kind: Type) -> TypeRef {
+        self.module.context().type_ref(kind)
     }
 
     pub fn word(&self, value: u64) -> Value {
-        self.module.word(value)
-    }
-
-    pub fn add(&self, a: Value, b: Value) -> Value {
-        built(self.inner.build_int_add(int(a), int(b), ""))
+        self.module.word(value).value()
     }
 
     /// Adds a constant to a word, wrapping.
@@ -99,172 +98,135 @@ impl Builder {
         if amount == 0 { word } else { self.add(word, self.word(amount)) }
     }
 
-    pub fn subtract(&self, a: Value, b: Value) -> Value {
-        built(self.inner.build_int_sub(int(a), int(b), ""))
+    pub fn is_nonzero(&self, word: Value) -> Value {
+        self.compare(LLVMIntPredicate::LLVMIntNE, word, self.word(0))
     }
 
-    pub fn divide(&self, a: Value, b: Value) -> Value {
-        built(self.inner.build_int_unsigned_div(int(a), int(b), ""))
+    pub fn equal(&self, a: Value, b: Value) -> Value {
+        self.compare(LLVMIntPredicate::LLVMIntEQ, a, b)
     }
 
     pub fn freeze(&self, value: Value) -> Value {
-        let is_constant = value.as_integer().is_some();
-        let frozen = || llvm!(LLVMBuildFreeze(self.inner.as_mut_ptr(), value.0, c"".as_ptr()));
-        if is_constant { value } else { Value(frozen()) }
+        if value.as_integer().is_some() { value } else { self.build_freeze(value) }
     }
 
     /// An integer as it is, or a pointer's address.
     pub fn as_integer(&self, value: Value) -> Value {
-        let address = || self.inner.build_ptr_to_int(pointer(value), self.context.i64_type(), "");
-        if value.integer_bits().is_some() { value } else { built(address()) }
+        let is_integer = value.integer_bits().is_some();
+        if is_integer { value } else { self.ptr_to_int(value, self.type_ref(Type::WORD)) }
     }
 
     /// Truncates or zero-extends.
-    pub fn resize(&self, value: Value, to: Type) -> Value {
-        let to = self.type_of(to).into_int_type();
-        built(self.inner.build_int_cast_sign_flag(int(value), to, false, ""))
-    }
-
-    /// The same, to the width of another integer.
-    pub fn resize_like(&self, value: Value, other: Value) -> Value {
-        built(self.inner.build_int_cast_sign_flag(int(value), int(other).get_type(), false, ""))
-    }
-
-    pub fn compare(&self, predicate: Predicate, a: Value, b: Value) -> Value {
-        built(self.inner.build_int_compare(IntPredicate::from(predicate), int(a), int(b), ""))
-    }
-
-    pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value {
-        built(self.inner.build_select(int(condition), basic(yes), basic(no), ""))
+    pub fn resize(&self, value: Value, bits: u32) -> Value {
+        self.int_cast(value, self.type_ref(Type::Int(bits)))
     }
 
     /// The address of item number `index` from `base`. It need not be in the same object.
     pub fn element(&self, kind: Type, base: Value, index: Value) -> Value {
-        built(llvm!(self.inner.build_gep(self.type_of(kind), pointer(base), &[int(index)], "")))
+        let (of, name) = (self.type_ref(kind).raw(), c"".as_ptr());
+        // SAFETY: the pointer is to the one index that the count says.
+        unsafe { LLVMBuildGEP2(self.raw, of, base.raw(), &mut index.raw(), 1, name) }.convert()
     }
 
     pub fn field(&self, base: Value, offset: usize) -> Value {
-        self.element(Type::Byte, base, self.word(offset as u64))
+        self.element(Type::BYTE, base, self.word(offset as u64))
     }
 
     pub fn stack_slot(&self, kind: Type) -> Value {
-        built(self.inner.build_alloca(self.type_of(kind), ""))
-    }
-
-    pub fn stack_bytes(&self, count: u32) -> Value {
-        // An array would make the stack protector guard the function.
-        let integer = llvm!(LLVMIntTypeInContext(self.module.context(), 8 * count));
-        Value(llvm!(LLVMBuildAlloca(self.inner.as_mut_ptr(), integer, c"".as_ptr())))
+        self.alloca(self.type_ref(kind))
     }
 
     pub fn load(&self, kind: Type, address: Value) -> Value {
-        self.own_access(built(self.inner.build_load(self.type_of(kind), pointer(address), "")))
+        let load = self.build_load(self.type_ref(kind), address);
+        load.hide_from_sanitizers();
+        load.value()
     }
 
     /// Loads the word at an address in another address space.
-    pub fn load_from_space(&self, space: u16, address: Value) -> Value {
-        let kind = self.context.ptr_type(space.into());
-        self.load(Type::Word, built(self.inner.build_int_to_ptr(int(address), kind, "")))
+    pub fn load_from_space(&self, space: u32, address: Value) -> Value {
+        self.load(Type::WORD, self.int_to_ptr(address, self.module.context().pointer(space)))
     }
 
     pub fn load_volatile(&self, kind: Type, address: Value) -> Value {
         let load = self.load(kind, address);
-        llvm!(LLVMSetVolatile(load.0, 1));
+        Instruction(load).set_volatile();
         load
     }
 
     pub fn store_volatile(&self, address: Value, value: Value) {
-        let store = self.own_access(built(self.inner.build_store(pointer(address), basic(value))));
-        llvm!(LLVMSetVolatile(store.0, 1));
+        let store = self.build_store(value, address);
+        store.hide_from_sanitizers();
+        store.set_volatile();
     }
 
-    /// Keeps sanitizers from checking the pass's own accesses.
-    fn own_access(&self, instruction: Value) -> Value {
-        let kind = self.context.get_kind_id("nosanitize");
-        let empty = self.context.metadata_node(&[]);
-        llvm!(LLVMSetMetadata(instruction.0, kind, empty.as_value_ref()));
-        instruction
+    pub fn call(&self, function: Function, arguments: &[Value]) {
+        self.build_call(function.signature(), function.value(), arguments);
     }
 
-    pub fn call(&self, function: Value, arguments: &[Value]) -> Value {
-        let function = llvm!(FunctionValue::new(function.0)).expect("the callee is a function");
-        let arguments: Vec<_> = arguments.iter().map(|&each| basic(each).into()).collect();
-        built(self.inner.build_call(function, &arguments, ""))
+    fn build_call(&self, signature: TypeRef, callee: Value, arguments: &[Value]) -> Call {
+        let (first, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
+        // SAFETY: a handle has the layout of its pointer, and the array is only read.
+        unsafe {
+            LLVMBuildCall2(self.raw, signature.raw(), callee.raw(), first, count, c"".as_ptr())
+        }
+        .convert()
     }
 
-    /// Inline assembly in AT&T syntax. If its first constraint is a register to write, it gives a
-    /// pointer.
-    pub fn assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) -> Value {
-        self.inline_assembly(text, constraints, operands, false)
-    }
-
-    /// The same, for code that writes below the stack pointer. Wherever it ends up, the compiler
-    /// keeps nothing in the red zone.
-    pub fn calling_assembly(&self, text: &str, constraints: &str, operands: &[AsmOperand]) {
-        self.inline_assembly(text, constraints, operands, true);
-    }
-
-    fn inline_assembly(
+    /// Inline assembly. If its first constraint is a register to write, it gives a pointer. If it
+    /// `calls`, then wherever it ends up the compiler keeps nothing below the stack pointer.
+    pub fn assembly(
         &self,
         text: &str,
         constraints: &str,
         operands: &[AsmOperand],
         calls: bool,
     ) -> Value {
-        let values =
-            operands.iter().map(|&(AsmOperand::Value(v) | AsmOperand::Memory(v))| basic(v));
-        let types: Vec<_> = values.clone().map(|value| value.get_type().into()).collect();
-        let signature = if constraints.starts_with("=r") || constraints.starts_with("=&") {
-            self.context.ptr_type(Default::default()).fn_type(&types, false)
-        } else {
-            self.context.void_type().fn_type(&types, false)
-        };
-        let (text, constraints) = (text.into(), constraints.into());
+        let context = self.module.context();
+        let values: Vec<_> =
+            operands.iter().map(|&(AsmOperand::Value(v) | AsmOperand::Memory(v))| v).collect();
+        let types: Vec<_> = values.iter().map(|value| value.type_ref()).collect();
+        let has_result = constraints.starts_with("=r") || constraints.starts_with("=&");
+        let signature = context.signature(has_result.then_some(Type::Pointer), &types);
+        let [(text, length), (list, size)] =
+            [text, constraints].map(|each| (each.as_ptr().cast(), each.len()));
+        let (of, dialect) = (signature.raw(), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
+        // SAFETY: each pointer and length are one string's.
         let code =
-            self.context.create_inline_asm(signature, text, constraints, true, calls, None, false);
-        let arguments: Vec<BasicMetadataValueEnum> = values.map(Into::into).collect();
-        let call = built(self.inner.build_indirect_call(signature, code, &arguments, ""));
-        self.own_access(call).add_call_attribute("nounwind");
-        let kind = inkwell::attributes::Attribute::get_named_enum_kind_id("elementtype");
-        let word = self.context.i64_type().into();
+            unsafe { LLVMGetInlineAsm(of, text, length, list, size, 1, calls.into(), dialect, 0) };
+        let call = self.build_call(signature, code.convert(), &values);
+        call.hide_from_sanitizers();
+        call.add(LLVMAttributeFunctionIndex, context.attribute(attribute_kind("nounwind"), 0));
+        let word = context.type_attribute(attribute_kind("elementtype"), self.type_ref(Type::WORD));
         for (number, operand) in (1..).zip(operands) {
             if let AsmOperand::Memory(_) = operand {
-                let attribute = self.context.create_type_attribute(kind, word);
-                llvm!(LLVMAddCallSiteAttribute(call.0, number, attribute.as_mut_ptr()));
+                call.add(number, word);
             }
         }
-        call
+        call.value()
     }
 
     /// Inserts a copy of an instruction that is not a phi, with each operand replaced.
-    pub fn copy(&self, instruction: Value, mut replace: impl FnMut(Value) -> Value) -> Value {
-        let operands: Vec<_> = instruction.operands().map(&mut replace).collect();
-        let copy = llvm!(LLVMInstructionClone(instruction.0));
-        for (index, operand) in (0..).zip(operands) {
-            llvm!(LLVMSetOperand(copy, index, operand.0));
-        }
-        llvm!(LLVMInsertIntoBuilder(self.inner.as_mut_ptr(), copy));
-        Value(copy)
+    pub fn copy(&self, original: Instruction, replace: impl FnMut(Value) -> Value) -> Value {
+        let mut operands = original.operands().map(replace).collect::<Vec<_>>().into_iter();
+        let copy = original.detached_copy();
+        copy.map_operands(|_| operands.next().expect("a copy has as many operands"));
+        self.insert(copy);
+        copy.value()
     }
 
     /// Puts a phi at the top of `block`, with one value for each edge.
-    pub fn phi(block: Block, kind: Type, incoming: &[(Value, Block)]) -> Value {
-        let builder = Self::before(block.instructions().next().expect("a block has a terminator"));
+    pub fn phi(block: Block, kind: Type, incoming: &[(Value, Block)]) -> Phi {
+        let builder = Self::before(block.first());
         // Otherwise the phi would take over the debug records there, which the verifier forbids.
-        let (inner, first) = (builder.inner.as_mut_ptr(), builder.before.0);
-        llvm!(LLVMPositionBuilderBeforeInstrAndDbgRecords(inner, first));
-        let phi = builder.inner.build_phi(builder.type_of(kind), "").expect("it has a position");
-        for &(value, from) in incoming {
-            let from = llvm!(BasicBlock::new(from.0)).expect("a block is not null");
-            phi.add_incoming(&[(&basic(value), from)]);
-        }
-        Value(phi.as_value_ref())
+        builder.move_ahead_of_debug_records(block.first());
+        let phi = builder.build_phi(builder.type_ref(kind));
+        incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));
+        phi
     }
 
     /// Splits the block here, and returns a builder for code that runs only if `condition` holds,
     /// which should be rare.
     pub fn rarely(self, condition: Value) -> Self {
-        let then = llvm!(shim::pathprof_insert_rare_branch(condition.0, self.before.0));
-        Self::before(Value(then))
+        Self::before(self.position.branch_rarely(condition))
     }
 }

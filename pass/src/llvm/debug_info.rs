@@ -2,104 +2,82 @@
 
 use std::collections::HashMap;
 
-use llvm_sys::core::{LLVMGetNamedMetadataNumOperands, LLVMGetNamedMetadataOperands};
 use llvm_sys::debuginfo::*;
-use llvm_sys::prelude::LLVMMetadataRef;
 
-use super::value::llvm;
-use super::{Module, Value, shim, slice};
+use super::bind::Span;
+use super::handles::{DebugLocation, DebugScope, Function, Instruction, Module};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct DebugLocation(pub(super) LLVMMetadataRef);
-
-/// A function, or a lexical block in one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct DebugScope(pub(super) LLVMMetadataRef);
-
+/// As in `shim/debug_info.h`.
+#[repr(C)]
+#[derive(Clone, Copy)]
 pub struct ScopeFacts<'a> {
-    pub symbol: &'a [u8],
-    pub directory: &'a [u8],
-    pub file: &'a [u8],
-    pub checksum: &'a [u8],
+    pub symbol: Span<'a, u8>,
+    pub directory: Span<'a, u8>,
+    pub file: Span<'a, u8>,
+    pub checksum: Span<'a, u8>,
     pub function_line: u32,
 }
 
-fn view<'a>(bytes: shim::Bytes) -> &'a [u8] {
-    llvm!(slice(bytes.data, bytes.length))
+/// The same for a module's first compile unit. It is empty without debug info.
+#[repr(C)]
+pub struct UnitFacts<'a> {
+    pub directory: Span<'a, u8>,
+    pub is_for_profiling: bool,
 }
 
 impl DebugLocation {
-    fn wrap(raw: LLVMMetadataRef) -> Option<Self> {
-        (!raw.is_null()).then_some(Self(raw))
+    bind! {
+        pub fn line(self) -> u32 = LLVMDILocationGetLine;
+        pub fn column(self) -> u32 = LLVMDILocationGetColumn;
+        pub fn scope(self) -> DebugScope = LLVMDILocationGetScope;
+        pub fn inlined_at(self) -> Option<DebugLocation> = LLVMDILocationGetInlinedAt;
     }
+    shim! { pub fn discriminator(self) -> u32 = pathprof_discriminator; }
 
-    pub fn line(self) -> u32 {
-        llvm!(LLVMDILocationGetLine(self.0))
-    }
-
-    pub fn column(self) -> u32 {
-        llvm!(LLVMDILocationGetColumn(self.0))
-    }
-
-    pub fn discriminator(self) -> u32 {
-        llvm!(shim::pathprof_discriminator(self.0))
-    }
-
-    pub fn scope(self) -> DebugScope {
-        DebugScope(llvm!(LLVMDILocationGetScope(self.0)))
-    }
-
-    pub fn inlined_at(self) -> Option<Self> {
-        Self::wrap(llvm!(LLVMDILocationGetInlinedAt(self.0)))
+    /// This location, then each call that it was inlined into.
+    pub fn inline_stack(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |at| at.inlined_at())
     }
 }
 
 impl DebugScope {
-    pub fn facts<'a>(self) -> ScopeFacts<'a> {
-        let mut facts = shim::ScopeFacts::default();
-        llvm!(shim::pathprof_scope_facts(self.0, &mut facts));
-        ScopeFacts {
-            symbol: view(facts.symbol),
-            directory: view(facts.directory),
-            file: view(facts.file),
-            checksum: view(facts.checksum),
-            function_line: facts.function_line,
-        }
+    shim! { fn unbounded_facts(self) -> ScopeFacts<'static> = pathprof_scope_facts; }
+
+    pub fn facts(&self) -> ScopeFacts<'_> {
+        self.unbounded_facts()
     }
 }
 
-impl Value {
-    /// An instruction's position, even if its line is 0.
-    pub fn any_location(self) -> Option<DebugLocation> {
-        self.opcode().and_then(|_| DebugLocation::wrap(llvm!(LLVMInstructionGetDebugLoc(self.0))))
+impl Instruction {
+    bind! {
+        /// Its position, even if the line is 0.
+        pub fn any_location(self) -> Option<DebugLocation> = LLVMInstructionGetDebugLoc;
     }
 
-    /// The position of an instruction that has a line.
+    /// Its position, if that has a line.
     pub fn location(self) -> Option<DebugLocation> {
         self.any_location().filter(|location| location.line() != 0)
     }
+}
 
-    /// A function's scope.
-    pub fn subprogram(self) -> Option<DebugScope> {
-        Some(DebugScope(llvm!(LLVMGetSubprogram(self.0)))).filter(|scope| !scope.0.is_null())
-    }
+impl Function {
+    bind! { pub fn subprogram(self) -> Option<DebugScope> = LLVMGetSubprogram; }
 }
 
 impl Module {
-    /// Each function's number and checksum, under `-fpseudo-probe-for-profiling`.
-    pub fn probe_checksums(self) -> HashMap<u64, u64> {
-        let name = c"llvm.pseudo_probe_desc".as_ptr();
-        let count = llvm!(LLVMGetNamedMetadataNumOperands(self.0, name));
-        let mut nodes = vec![std::ptr::null_mut(); count as usize];
-        llvm!(LLVMGetNamedMetadataOperands(self.0, name, nodes.as_mut_ptr()));
-        let field = |node, index| Some(Value(node).operand(index).as_integer()? as u64);
-        nodes.into_iter().filter_map(|node| field(node, 0).zip(field(node, 1))).collect()
+    shim! {
+        fn unbounded_unit(self) -> UnitFacts<'static> = pathprof_unit_facts;
+        fn probe(self, index: u32, guid: &mut u64, checksum: &mut u64) -> bool = pathprof_probe;
     }
 
-    /// The directory of the first compile unit, and whether it has debug info for profiling.
-    pub fn compile_unit<'a>(self) -> (&'a [u8], bool) {
-        let (mut directory, mut is_for_profiling) = (shim::Bytes::default(), false);
-        llvm!(shim::pathprof_unit_facts(self.0, &mut directory, &mut is_for_profiling));
-        (view(directory), is_for_profiling)
+    pub fn compile_unit(&self) -> UnitFacts<'_> {
+        self.unbounded_unit()
+    }
+
+    /// Each function's GUID and checksum, under `-fpseudo-probe-for-profiling`.
+    pub fn probe_checksums(self) -> HashMap<u64, u64> {
+        let (mut guid, mut checksum) = (0, 0);
+        let read = |index| self.probe(index, &mut guid, &mut checksum).then_some((guid, checksum));
+        (0..).map_while(read).collect()
     }
 }

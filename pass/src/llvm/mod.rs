@@ -1,33 +1,34 @@
-//! A safe face on the host's LLVM, and the only unsafe code in the pass.
+//! Typed handles on the IR of the LLVM that loaded the plugin, and the only unsafe code in the pass.
 //!
-//! Every handle here is a pointer into the module that the pass is running on. Handles are made
-//! only from what LLVM returns, are kept no longer than one run of the pass, and are not used
-//! after their instruction is erased. Each `unsafe` block relies on that, and on the kind of value
-//! that its method names.
-//!
-//! IR is read through llvm-sys, because inkwell panics on token and metadata values.
+//! A handle is made only from a pointer that LLVM returned as that class, so its type proves what
+//! LLVM's `cast<>` assumes. The module owns every handle's object. Two rules are left to the
+//! caller, as they are in C++: a handle is not used after it is erased, nor kept between runs of
+//! the pass. Loops and strings borrow from what they were asked of.
+
+#[macro_use]
+mod bind;
 
 mod analyses;
 mod block;
 mod builder;
 mod debug_info;
+mod global;
+mod handles;
+mod instruction;
 mod module;
+mod opcode;
 mod plugin;
-mod shim;
 mod value;
+mod version;
 
 pub use analyses::{Analyses, Loop};
-pub use block::Block;
 pub use builder::{AsmOperand, Builder};
-pub use debug_info::{DebugLocation, DebugScope};
-pub use llvm_sys::{LLVMIntPredicate as Predicate, LLVMOpcode as Opcode};
-pub use module::{Module, Storage, Type};
-pub use plugin::Hook;
-pub use value::Value;
-
-/// # Safety
-/// `data` must be null, or point to `length` items that outlive the run of the pass.
-unsafe fn slice<'a, T>(data: *const T, length: usize) -> &'a [T] {
-    // SAFETY: the caller's promise.
-    if data.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(data, length) } }
-}
+pub use handles::{
+    Block, Call, Constant, DebugLocation, DebugScope, Function, Instruction, Module, Type, Value,
+    Variable,
+};
+pub use llvm_sys::LLVMIntPredicate as Predicate;
+pub use module::Storage;
+pub use opcode::{Opcode, Terminator};
+pub use plugin::{Hook, Passes, plugin_info};
+pub use version::PluginInfo;

@@ -1,26 +1,14 @@
 //! The module, and the constants and globals that the pass adds to it.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, c_char};
 
-use llvm_sys::comdat::{LLVMGetOrInsertComdat, LLVMSetComdat};
+use llvm_sys::LLVMLinkage;
+use llvm_sys::LLVMThreadLocalMode::{LLVMInitialExecTLSModel, LLVMLocalExecTLSModel};
+use llvm_sys::comdat::LLVMGetOrInsertComdat;
 use llvm_sys::core::*;
-use llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef};
-use llvm_sys::{LLVMLinkage, LLVMThreadLocalMode, LLVMVisibility};
 
-use super::value::llvm;
-use super::{Value, shim, slice};
-
-/// Borrowed from the host, unlike inkwell's, which would free it.
-#[derive(Clone, Copy)]
-pub struct Module(pub(super) LLVMModuleRef);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Type {
-    Byte,
-    Half,
-    Word,
-    Pointer,
-}
+use super::bind::{Convert, Span, c_string};
+use super::handles::*;
 
 #[derive(Clone, Copy)]
 pub enum Storage<'a> {
@@ -33,210 +21,190 @@ pub enum Storage<'a> {
     Section(&'a str),
 }
 
-fn c_string(text: &str) -> CString {
-    CString::new(text).expect("the pass's own names hold no NUL")
+impl Context {
+    bind! {
+        fn void(self) -> TypeRef = LLVMVoidTypeInContext;
+        fn int(self, bits: u32) -> TypeRef = LLVMIntTypeInContext;
+        pub(super) fn pointer(self, address_space: u32) -> TypeRef = LLVMPointerTypeInContext;
+        pub(super) fn attribute(self, kind: u32, value: u64) -> Attribute = LLVMCreateEnumAttribute;
+        pub(super) fn type_attribute(self, kind: u32, of: TypeRef) -> Attribute
+            = LLVMCreateTypeAttribute;
+    }
+
+    pub(super) fn type_ref(self, kind: Type) -> TypeRef {
+        match kind {
+            Type::Int(bits) => self.int(bits),
+            Type::Pointer => self.pointer(0),
+        }
+    }
+
+    pub(super) fn signature(self, result: Option<Type>, parameters: &[TypeRef]) -> TypeRef {
+        let result = result.map_or(self.void(), |kind| self.type_ref(kind));
+        let (first, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
+        // SAFETY: a handle has the layout of its pointer, and the array is only read.
+        unsafe { LLVMFunctionType(result.raw(), first, count, 0) }.convert()
+    }
+}
+
+impl TypeRef {
+    bind! {
+        fn zero(self) -> Constant = LLVMConstNull;
+        fn integer(self, value: u64) -> Constant = LLVMConstInt(false);
+        fn array(self, length: u64) -> TypeRef = LLVMArrayType2;
+    }
+}
+
+impl Function {
+    bind! { fn next(self) -> Option<Function> = LLVMGetNextFunction; }
+    shim! { fn add_unreachable_body(self) -> Instruction = pathprof_add_unreachable_body; }
+}
+
+impl IFunc {
+    bind! {
+        fn next(self) -> Option<IFunc> = LLVMGetNextGlobalIFunc;
+        fn resolver(self) -> Option<Value> = LLVMGetGlobalIFuncResolver;
+    }
 }
 
 impl Module {
-    pub(super) fn context(self) -> LLVMContextRef {
-        llvm!(LLVMGetModuleContext(self.0))
+    bind! {
+        pub(super) fn context(self) -> Context = LLVMGetModuleContext;
+        fn target(self) -> *const c_char = LLVMGetTarget;
+        fn print(self) -> *mut c_char = LLVMPrintModuleToString;
+        fn first_function(self) -> Option<Function> = LLVMGetFirstFunction;
+        fn first_ifunc(self) -> Option<IFunc> = LLVMGetFirstGlobalIFunc;
+        fn find_function(self, name: &CStr) -> Option<Function> = LLVMGetNamedFunction;
+        fn find_variable(self, name: &CStr) -> Option<Variable> = LLVMGetNamedGlobal;
+        fn add_function(self, name: &CStr, signature: TypeRef) -> Function = LLVMAddFunction;
+        fn add_variable(self, of: TypeRef, name: &CStr) -> Variable = LLVMAddGlobal;
+        fn comdat(self, name: &CStr) -> Comdat = LLVMGetOrInsertComdat;
     }
+    shim! { fn source_span(self) -> Span<'static, u8> = pathprof_source_name; }
 
-    pub(super) fn type_of(self, kind: Type) -> LLVMTypeRef {
-        match kind {
-            Type::Byte => llvm!(LLVMInt8TypeInContext(self.context())),
-            Type::Half => llvm!(LLVMInt32TypeInContext(self.context())),
-            Type::Word => llvm!(LLVMInt64TypeInContext(self.context())),
-            Type::Pointer => llvm!(LLVMPointerTypeInContext(self.context(), 0)),
-        }
-    }
-
-    pub fn source_name<'a>(self) -> &'a [u8] {
-        let mut length = 0;
-        llvm!(slice(LLVMGetSourceFileName(self.0, &mut length).cast(), length))
+    pub fn source_name(&self) -> &[u8] {
+        self.source_span().get()
     }
 
     pub fn triple(self) -> String {
-        llvm!(CStr::from_ptr(LLVMGetTarget(self.0))).to_string_lossy().into_owned()
+        // SAFETY: the module keeps its triple as a C string.
+        unsafe { CStr::from_ptr(self.target()) }.to_string_lossy().into_owned()
     }
 
     pub fn has_flag(self, name: &str) -> bool {
-        !llvm!(LLVMGetModuleFlag(self.0, name.as_ptr().cast(), name.len())).is_null()
+        // SAFETY: the pointer and the length are one string's.
+        !unsafe { LLVMGetModuleFlag(self.raw(), name.as_ptr().cast(), name.len()) }.is_null()
     }
 
     pub fn to_text(self) -> Vec<u8> {
-        let text = llvm!(LLVMPrintModuleToString(self.0));
-        let bytes = llvm!(CStr::from_ptr(text)).to_bytes().to_vec();
-        llvm!(LLVMDisposeMessage(text));
-        bytes
+        let text = self.print();
+        // SAFETY: it is a C string that is ours, and it is copied before it is freed.
+        unsafe { (CStr::from_ptr(text).to_bytes().to_vec(), LLVMDisposeMessage(text)).0 }
     }
 
     /// Declarations too.
-    pub fn functions(self) -> Vec<Value> {
-        let first = Value::wrap(llvm!(LLVMGetFirstFunction(self.0)));
-        std::iter::successors(first, |at| Value::wrap(llvm!(LLVMGetNextFunction(at.0)))).collect()
+    pub fn functions(self) -> impl Iterator<Item = Function> {
+        std::iter::successors(self.first_function(), |each| each.next())
     }
 
     pub fn ifunc_resolvers(self) -> impl Iterator<Item = Value> {
-        let first = Value::wrap(llvm!(LLVMGetFirstGlobalIFunc(self.0)));
-        std::iter::successors(first, |at| Value::wrap(llvm!(LLVMGetNextGlobalIFunc(at.0))))
-            .filter_map(|ifunc| Value::wrap(llvm!(LLVMGetGlobalIFuncResolver(ifunc.0))))
+        std::iter::successors(self.first_ifunc(), |each| each.next()).filter_map(IFunc::resolver)
     }
 
-    pub fn function(self, name: &str) -> Option<Value> {
-        Value::wrap(llvm!(LLVMGetNamedFunction(self.0, c_string(name).as_ptr())))
-    }
-
-    pub fn global(self, name: &str) -> Option<Value> {
-        Value::wrap(llvm!(LLVMGetNamedGlobal(self.0, c_string(name).as_ptr())))
+    pub fn function(self, name: &str) -> Option<Function> {
+        self.find_function(&c_string(name))
     }
 
     /// Declares a function that returns nothing.
-    pub fn declare(self, name: &str, parameters: &[Type]) -> Value {
-        let mut types: Vec<_> = parameters.iter().map(|&kind| self.type_of(kind)).collect();
-        let void = llvm!(LLVMVoidTypeInContext(self.context()));
-        let signature = llvm!(LLVMFunctionType(void, types.as_mut_ptr(), types.len() as u32, 0));
-        Value(llvm!(LLVMAddFunction(self.0, c_string(name).as_ptr(), signature)))
+    pub fn declare(self, name: &str, parameters: &[Type]) -> Function {
+        let types: Vec<_> = parameters.iter().map(|&kind| self.context().type_ref(kind)).collect();
+        self.add_function(&c_string(name), self.context().signature(None, &types))
     }
 
     /// An entry point of this executable's or library's own copy of the runtime.
-    pub fn runtime_function(self, name: &str) -> Value {
-        self.function(name).unwrap_or_else(|| hide(self.declare(name, &[])))
-    }
-
-    /// One that is called like a C function, and never unwinds.
-    pub fn runtime_call(self, name: &str, parameters: &[Type]) -> Value {
-        let function = self.function(name).unwrap_or_else(|| hide(self.declare(name, parameters)));
-        function.add_attribute("nounwind", 0);
+    pub fn runtime_function(self, name: &str, parameters: &[Type]) -> Function {
+        let function = self.function(name).unwrap_or_else(|| self.declare(name, parameters));
+        function.hide();
         function
     }
 
-    /// A word of the runtime's.
-    pub fn runtime_word(self, name: &str) -> Value {
-        self.global(name).unwrap_or_else(|| {
-            let word = self.type_of(Type::Word);
-            let global = Value(llvm!(LLVMAddGlobal(self.0, word, c_string(name).as_ptr())));
-            hide(global)
+    /// A word of that runtime's.
+    pub fn runtime_word(self, name: &str) -> Variable {
+        let (name, word) = (c_string(name), self.context().type_ref(Type::WORD));
+        let variable = self.find_variable(&name).unwrap_or_else(|| self.add_variable(word, &name));
+        variable.hide();
+        variable
+    }
+
+    /// A variable of which each executable or library has one, however many modules define it.
+    pub fn define_shared(self, name: &str, value: Constant, storage: Storage) -> Variable {
+        self.find_variable(&c_string(name)).unwrap_or_else(|| {
+            let variable = self.define(name, value, storage);
+            variable.set_linkage(LLVMLinkage::LLVMWeakAnyLinkage);
+            variable.set_comdat(self.comdat(&c_string(name)));
+            variable.keep();
+            variable.hide();
+            variable
         })
     }
 
-    /// A thread-local word of which each executable or library has one, however many define it.
-    pub fn shared_thread_local(self, name: &str, value: Value, is_in_executable: bool) -> Value {
-        self.global(name).unwrap_or_else(|| {
-            let global = self.define(name, value, Storage::ThreadLocal { is_in_executable });
-            llvm!(LLVMSetLinkage(global.0, LLVMLinkage::LLVMWeakAnyLinkage));
-            llvm!(LLVMSetComdat(global.0, LLVMGetOrInsertComdat(self.0, c_string(name).as_ptr())));
-            llvm!(shim::pathprof_keep(global.0));
-            hide(global)
-        })
-    }
-
-    /// Adds a local function for assembly alone. Returns it, and the instruction to build before.
-    pub fn naked_function(self, name: &str) -> (Value, Value) {
+    /// Adds a local function for assembly alone. Returns the instruction to build before.
+    pub fn define_naked(self, name: &str) -> Instruction {
         let function = self.declare(name, &[]);
-        llvm!(LLVMSetLinkage(function.0, LLVMLinkage::LLVMInternalLinkage));
-        for attribute in ["naked", "noinline", "nounwind", "noprofile"] {
-            function.add_attribute(attribute, 0);
-        }
-        let block = llvm!(LLVMAppendBasicBlockInContext(self.context(), function.0, c"".as_ptr()));
-        let builder = llvm!(LLVMCreateBuilderInContext(self.context()));
-        llvm!(LLVMPositionBuilderAtEnd(builder, block));
-        let end = Value(llvm!(LLVMBuildUnreachable(builder)));
-        llvm!(LLVMDisposeBuilder(builder));
-        (function, end)
+        function.set_linkage(LLVMLinkage::LLVMInternalLinkage);
+        function.add_attributes(&["naked", "noinline", "nounwind", "noprofile"]);
+        function.add_unreachable_body()
     }
 
-    /// Adds a global that only this module can name. LLVM renames it if the name is taken.
-    pub fn define(self, name: &str, value: Value, storage: Storage) -> Value {
-        let global = llvm!(LLVMAddGlobal(self.0, LLVMTypeOf(value.0), c_string(name).as_ptr()));
-        llvm!(LLVMSetInitializer(global, value.0));
-        llvm!(LLVMSetLinkage(global, LLVMLinkage::LLVMInternalLinkage));
-        llvm!(LLVMSetAlignment(global, 8));
-        llvm!(shim::pathprof_hide_from_sanitizers(global));
+    /// Adds a variable that only this module can name. LLVM renames it if the name is taken.
+    pub fn define(self, name: &str, value: Constant, storage: Storage) -> Variable {
+        let variable = self.add_variable(value.type_ref(), &c_string(name));
+        variable.set_initializer(value);
+        variable.set_linkage(LLVMLinkage::LLVMInternalLinkage);
+        variable.set_alignment(8);
+        variable.hide_from_sanitizers();
         match storage {
-            Storage::Constant => llvm!(LLVMSetGlobalConstant(global, 1)),
+            Storage::Constant => variable.set_constant(),
             Storage::Variable => {}
-            Storage::ThreadLocal { is_in_executable } => {
-                make_thread_local(Value(global), is_in_executable)
-            }
+            // The general model calls `malloc` in a library that was loaded late. LLVM turns
+            // initial-exec into local-exec wherever it knows that it is compiling an executable.
+            Storage::ThreadLocal { is_in_executable: exec } => variable.set_thread_local(if exec {
+                LLVMLocalExecTLSModel
+            } else {
+                LLVMInitialExecTLSModel
+            }),
             Storage::Section(section) => {
-                llvm!(LLVMSetSection(global, c_string(section).as_ptr()));
-                llvm!(shim::pathprof_keep(global));
+                variable.set_section(&c_string(section));
+                variable.keep();
             }
         }
-        Value(global)
+        variable
     }
 
-    pub fn integer(self, kind: Type, value: u64) -> Value {
-        let bits = llvm!(LLVMGetIntTypeWidth(self.type_of(kind)));
-        Value(llvm!(LLVMConstInt(self.type_of(kind), value & (u64::MAX >> (64 - bits)), 0)))
+    pub fn integer(self, bits: u32, value: u64) -> Constant {
+        self.context().int(bits).integer(value & (u64::MAX >> (64 - bits)))
     }
 
-    pub fn word(self, value: u64) -> Value {
-        self.integer(Type::Word, value)
+    pub fn word(self, value: u64) -> Constant {
+        self.integer(64, value)
     }
 
-    pub fn truth(self, value: bool) -> Value {
-        Value(llvm!(LLVMConstInt(LLVMInt1TypeInContext(self.context()), value.into(), 0)))
+    pub fn null(self) -> Constant {
+        self.context().pointer(0).zero()
     }
 
-    pub fn null(self) -> Value {
-        Value(llvm!(LLVMConstNull(self.type_of(Type::Pointer))))
+    pub fn zero_words(self, count: u64) -> Constant {
+        self.context().int(64).array(count).zero()
     }
 
-    pub fn zero_words(self, count: u64) -> Value {
-        Value(llvm!(LLVMConstNull(LLVMArrayType2(self.type_of(Type::Word), count))))
+    pub fn bytes(self, bytes: &[u8]) -> Constant {
+        let (context, first) = (self.context().raw(), bytes.as_ptr().cast());
+        // SAFETY: the pointer and the length are one slice's.
+        unsafe { LLVMConstStringInContext2(context, first, bytes.len(), 1) }.convert()
     }
 
-    pub fn bytes(self, bytes: &[u8]) -> Value {
-        let data = bytes.as_ptr().cast();
-        Value(llvm!(LLVMConstStringInContext2(self.context(), data, bytes.len(), 1)))
+    pub fn structure(self, fields: &[Constant]) -> Constant {
+        let (first, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
+        // SAFETY: a handle has the layout of its pointer, and the array is only read.
+        unsafe { LLVMConstStructInContext(self.context().raw(), first, count, 0) }.convert()
     }
-
-    pub fn structure(self, fields: &[Value]) -> Value {
-        let (data, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
-        Value(llvm!(LLVMConstStructInContext(self.context(), data, count, 0)))
-    }
-}
-
-impl Value {
-    /// The section of a global, or nothing if it names none.
-    pub fn section<'a>(self) -> &'a [u8] {
-        let name = llvm!(LLVMGetSection(self.0));
-        if name.is_null() { b"" } else { llvm!(CStr::from_ptr(name)).to_bytes() }
-    }
-
-    /// The initial value of a global that this module defines.
-    pub fn initializer(self) -> Self {
-        Self(llvm!(LLVMGetInitializer(self.0)))
-    }
-
-    pub fn set_initializer(self, value: Self) {
-        llvm!(LLVMSetInitializer(self.0, value.0));
-    }
-
-    /// The contents of what [`Module::bytes`] made.
-    pub fn as_bytes<'a>(self) -> &'a [u8] {
-        assert!(llvm!(LLVMIsConstantString(self.0)) != 0);
-        let mut length = 0;
-        llvm!(slice(LLVMGetAsString(self.0, &mut length).cast(), length))
-    }
-
-    pub fn erase_global_if_unused(self) {
-        llvm!(shim::pathprof_erase_if_unused(self.0));
-    }
-}
-
-fn hide(global: Value) -> Value {
-    llvm!(LLVMSetVisibility(global.0, LLVMVisibility::LLVMHiddenVisibility));
-    llvm!(shim::pathprof_set_dso_local(global.0));
-    global
-}
-
-/// The general model calls `malloc` in a library that was loaded late. LLVM turns initial-exec into
-/// the faster local-exec wherever it knows that it is compiling an executable.
-fn make_thread_local(global: Value, is_in_executable: bool) {
-    use LLVMThreadLocalMode::{LLVMInitialExecTLSModel, LLVMLocalExecTLSModel};
-    let model = if is_in_executable { LLVMLocalExecTLSModel } else { LLVMInitialExecTLSModel };
-    llvm!(LLVMSetThreadLocalMode(global.0, model));
 }

@@ -1,88 +1,84 @@
 //! Where LLVM calls in. No panic crosses back.
 
-use std::ffi::{CString, OsStr, c_char, c_void};
+use std::ffi::{OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
+use super::bind::Span;
+use super::handles::{Function, Module};
+use super::version::{self, PluginInfo};
 
-use super::{Module, Value, shim};
-use crate::promote::Stage;
-
-/// Where in a pipeline the pass is running.
+/// Where in a pipeline a module is handed over. The same as `Hook` in `shim/registration.h`.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(dead_code, reason = "only the shim makes these")]
 pub enum Hook {
-    /// Where `-passes` names it.
+    /// Where `-passes` names the pass.
     Named,
     BeforeOptimizer,
     AfterOptimizer,
 }
 
-/// LLVM's `PassPluginLibraryInfo`.
-#[repr(C)]
-struct PluginInfo {
-    api_version: u32,
-    name: *const c_char,
-    version: *const c_char,
-    register: unsafe extern "C" fn(*mut c_void),
-    #[cfg(plugin_api_2)]
-    before_code_generation: *const c_void,
+/// One is made for each `PassBuilder`, and serves every hook of its pipelines, on one thread.
+/// Each method returns whether the IR may have changed.
+pub trait Passes {
+    /// `options` are those that follow the name, at [`Hook::Named`].
+    fn run_on_module(
+        &mut self,
+        module: Module,
+        hook: Hook,
+        is_o0: bool,
+        options: &OsStr,
+    ) -> Result<bool, String>;
+
+    /// Called at each peephole step, and once more before the vectoriser.
+    fn run_on_function(&mut self, function: Function, is_before_vectorizer: bool) -> bool;
 }
 
-#[unsafe(export_name = "llvmGetPassPluginInfo")]
-extern "C" fn plugin_info() -> PluginInfo {
-    let (mut host, mut minor, mut patch) = (0, 0, 0);
-    // SAFETY: it only writes the three numbers.
-    unsafe { llvm_sys::core::LLVMGetVersion(&mut host, &mut minor, &mut patch) };
-    let built_for = env!("PATHPROF_LLVM_MAJOR");
-    if host.to_string() != built_for {
-        // The layouts of LLVM's classes differ, so there is no safe way to report this through it.
-        eprintln!(
-            "error: pathprof: this plugin was built for LLVM {built_for}, but LLVM {host} loaded \
-             it. Use clang-{built_for}, or run `pathprof doctor` to see the supported versions."
-        );
-        std::process::exit(1);
+/// The shim holds a thin pointer to it.
+struct Shared(Box<dyn Passes>);
+
+pub fn plugin_info<P: Passes + Default + 'static>() -> PluginInfo {
+    unsafe extern "C" {
+        fn pathprof_register(pass_builder: *mut c_void, passes: *mut c_void);
     }
-    PluginInfo {
-        api_version: if cfg!(plugin_api_2) { 2 } else { 1 },
-        name: c"pathprof".as_ptr(),
-        version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
-        register: shim::pathprof_register,
-        #[cfg(plugin_api_2)]
-        before_code_generation: std::ptr::null(),
+    extern "C" fn register<P: Passes + Default + 'static>(pass_builder: *mut c_void) {
+        let passes = Box::into_raw(Box::new(Shared(Box::<P>::default())));
+        // SAFETY: LLVM passes a `PassBuilder`, and the shim takes over the box.
+        unsafe { pathprof_register(pass_builder, passes.cast()) }
     }
+    version::exit_unless_host_matches();
+    PluginInfo::new(register::<P>)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn pathprof_run_on_module(
-    module: LLVMModuleRef,
+extern "C" fn pathprof_drop_passes(_: Box<Shared>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn pathprof_run_on_module(
+    passes: &mut Shared,
+    module: Module,
     hook: Hook,
     is_o0: bool,
-    options: *const u8,
-    length: usize,
+    options: Span<u8>,
 ) -> bool {
-    // SAFETY: the shim passes a string that it owns.
-    let options = OsStr::from_bytes(unsafe { super::slice(options, length) });
-    let module = Module(module);
-    reporting_errors(module, || crate::run_on_module(module, hook, is_o0, options))
+    let options = OsStr::from_bytes(options.get());
+    module.reporting_errors(|| passes.0.run_on_module(module, hook, is_o0, options))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn pathprof_run_on_function(function: LLVMValueRef, is_before_vectorizer: bool) -> bool {
-    let function = Value(function);
-    let stage = if is_before_vectorizer { Stage::BeforeVectorizer } else { Stage::Simplifying };
-    reporting_errors(function.module(), || Ok(crate::run_on_function(function, stage)))
+extern "C" fn pathprof_run_on_function(passes: &mut Shared, of: Function, is_late: bool) -> bool {
+    of.module().reporting_errors(|| Ok(passes.0.run_on_function(of, is_late)))
 }
 
-/// Returns whether the IR may have changed.
-fn reporting_errors(module: Module, work: impl FnOnce() -> Result<bool, String>) -> bool {
-    let internal_error = |_| Err("internal error; please report it with the message above".into());
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal_error).unwrap_or_else(|message| {
-        let message = CString::new(format!("pathprof: {message}")).unwrap_or_default();
-        // SAFETY: the message is a C string that outlives the call.
-        unsafe { shim::pathprof_report_error(module.0, message.as_ptr()) };
-        true
-    })
+impl Module {
+    shim! { fn report_error(self, message: Span<u8>) = pathprof_report_error; }
+
+    fn reporting_errors(self, work: impl FnOnce() -> Result<bool, String>) -> bool {
+        let internal = |_| Err("internal error; please report it with the message above".into());
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal).unwrap_or_else(|message| {
+            self.report_error(Span::new(format!("pathprof: {message}").as_bytes()));
+            true
+        })
+    }
 }

@@ -5,30 +5,41 @@ use std::mem::offset_of;
 use pathprof_abi::{link, symbol};
 use pathprof_options::Link;
 
-use crate::arch::{ask_runtime, call_runtime, load_thread_word};
-use crate::descriptor;
-use crate::llvm::{Builder, Module, Predicate, Storage, Type, Value};
-
-pub struct Access {
-    descriptor: Value,
-    /// The module's own thread-local attachment, unless it may be in a shared library.
-    thread_local: Option<Value>,
-}
+use super::descriptor::EmbeddedMap;
+use crate::llvm::{Builder, Constant, Module, Storage, Type, Value};
+use crate::target::Target;
 
 pub fn may_be_library(module: Module, link: Link) -> bool {
     link != Link::Executable && module.has_flag("PIC Level") && !module.has_flag("PIE Level")
 }
 
-impl Access {
-    pub fn new(module: Module, descriptor: Value, link: Link) -> Self {
-        let is_in_executable = link == Link::Executable;
+pub fn thread_local(link: Link) -> Storage<'static> {
+    Storage::ThreadLocal { is_in_executable: link == Link::Executable }
+}
+
+pub struct SlabAccess {
+    target: &'static dyn Target,
+    descriptor: Value,
+    /// The module's own thread-local attachment, unless it may be in a shared library.
+    thread_local: Option<Value>,
+}
+
+impl SlabAccess {
+    /// Adds the module's [`link::Module`].
+    pub fn new(map: &EmbeddedMap, target: &'static dyn Target, link: Link) -> Self {
+        let (module, words) = (map.module, map.map.slab_words);
+        let spare = module.zero_words(words.max(1));
+        let spare = module.define("__pathprof_spare_slab", spare, Storage::Variable).constant();
+        let (zero, words) = (module.word(0), module.word(words));
+        let runtime = module.runtime_function(symbol!(attach), &[]).constant();
+        let fields: [Constant; size_of::<link::Module>() / 8] =
+            [spare, zero, map.build, map.bytes, map.length, words, runtime, zero, zero, zero];
+        let descriptor = map.describe(symbol!(modules_section), &fields).value();
         let thread_local = (!may_be_library(module, link)).then(|| {
-            let spare_slab = descriptor::spare_slab(module);
-            let unattached = module.structure(&[spare_slab, module.word(0)]);
-            let storage = Storage::ThreadLocal { is_in_executable };
-            module.define("__pathprof_attachment", unattached, storage)
+            let unattached = module.structure(&[spare, zero]);
+            module.define("__pathprof_attachment", unattached, thread_local(link)).value()
         });
-        Self { descriptor, thread_local }
+        Self { target, descriptor, thread_local }
     }
 
     /// The address of this thread's attachment. With `check`, a new thread is attached first.
@@ -38,26 +49,25 @@ impl Access {
         if !check && self.thread_local.is_some() {
             return attachment;
         }
-        let (position, before) = (builder.position(), builder.position().block());
+        let (position, before) = (builder.position, builder.position.block());
         let flag = builder.field(attachment, offset_of!(link::Attachment, is_attached));
-        let zero = builder.module.integer(Type::Byte, 0);
-        let is_new = builder.compare(Predicate::LLVMIntEQ, builder.load(Type::Byte, flag), zero);
+        let zero = builder.module.integer(8, 0).value();
+        let is_new = builder.equal(builder.load(Type::BYTE, flag), zero);
         let first_time = builder.rarely(is_new);
-        if let Some(own) = self.thread_local {
-            call_runtime(&first_time, symbol!(attach), &[self.descriptor, own]);
-            return own;
-        }
-        let found =
-            ask_runtime(&first_time, symbol!(attach), &[self.descriptor, first_time.word(0)]);
-        let arriving = [(attachment, before), (found, found.block())];
-        Builder::phi(position.block(), Type::Pointer, &arriving)
+        let fields = [self.descriptor, self.thread_local.unwrap_or(first_time.word(0))];
+        let asks = self.thread_local.is_none();
+        let found = self.target.call_runtime(&first_time, symbol!(attach), &fields, asks);
+        self.thread_local.unwrap_or_else(|| {
+            let arriving = [(attachment, before), (found, first_time.position.block())];
+            Builder::phi(position.block(), Type::Pointer, &arriving).value()
+        })
     }
 
     fn find(&self, builder: &Builder) -> Value {
         self.thread_local.unwrap_or_else(|| {
-            let offset = builder.module.runtime_word(symbol!(thread_word_offset));
-            let distance = load_thread_word(builder, builder.load(Type::Word, offset));
-            builder.element(Type::Byte, self.descriptor, distance)
+            let offset = builder.module.runtime_word(symbol!(thread_word_offset)).value();
+            let distance = self.target.load_thread_word(builder, builder.load(Type::WORD, offset));
+            builder.element(Type::BYTE, self.descriptor, distance)
         })
     }
 

@@ -1,99 +1,86 @@
-//! `mode=sample`: looks at the thread's bell at each function entry and path end.
-//! [`pathprof_abi::sample`] describes the runtime's side.
+//! Turns each entry and path marker into a poll of the thread's sample flag.
+//!
+//! ```text
+//! path(%f, %n)   =>   if (stack pointer >= *flag) thunk(%f, %n)
+//! ```
+//!
+//! The flag is set low when a sample is due, so the first path to end after that is charged.
 
 use pathprof_abi::sample::ENTRY;
 use pathprof_abi::symbol;
 use pathprof_options::Link;
-use pathprof_profile::map::ModuleMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::arch;
-use crate::llvm::{Builder, Module, Opcode, Storage, Type, Value};
-use crate::marker::Marker;
+use super::access::thread_local;
+use super::descriptor::{CONSTRUCTORS, DESTRUCTORS, EmbeddedMap};
+use crate::ir::Preheaders;
+use crate::ir::marker::{self, Marker};
+use crate::llvm::{Builder, Function, Instruction, Opcode, Storage, Type, Value};
+use crate::target::{Poll, Target};
 
-/// Only a sampled module has this global.
-const KEYS: &str = "pathprof.keys";
 /// Each level of inlining takes a byte of the frame. Deeper ones share the last.
 const DEEPEST: u64 = 127;
 
-/// Adds what the runtime needs to name a sampled path, and has it started and stopped.
-pub fn embed(module: Module, build: u64, map: &ModuleMap) {
-    let keys = map.functions.iter().map(|function| function.key);
-    let words: Vec<_> = [build].into_iter().chain(keys).map(|word| module.word(word)).collect();
-    module.define(KEYS, module.structure(&words), Storage::Section("pathprof_keys"));
-    // Just inside the runtime's own constructor and destructor.
-    for (function, section) in [
-        (symbol!(sample_start), ".init_array.00051"),
-        (symbol!(sample_finish), ".fini_array.00051"),
-    ] {
-        module.define(
-            "__pathprof_hook",
-            module.runtime_function(function),
-            Storage::Section(section),
-        );
-    }
-}
-
 pub struct Sampler {
-    bell: Value,
-    /// Adds what is the same for the whole module to a visit, so that each site stays small.
+    target: &'static dyn Target,
+    /// The thread-local that points to the flag.
+    flag_pointer: Value,
+    /// Adds what is the same for the whole module to a poll, so that each site stays small.
     thunk: Value,
 }
 
 impl Sampler {
-    /// `None` unless the module is sampled.
-    pub fn new(module: Module, link: Link) -> Option<Self> {
-        let keys = module.global(KEYS)?;
-        keys.rename("__pathprof_keys");
-        let unwatched = module.runtime_function(symbol!(sample_unwatched));
-        let bell =
-            module.shared_thread_local(symbol!(sample_bell), unwatched, link == Link::Executable);
-        let (thunk, body) = module.naked_function("__pathprof_visit");
-        arch::forward_visit(&Builder::before(body), keys);
-        Some(Self { bell, thunk })
+    /// Adds what the runtime needs to name a sampled path, and has it started and stopped.
+    pub fn new(map: &EmbeddedMap, target: &'static dyn Target, link: Link) -> Self {
+        let module = map.module;
+        let keys = map.map.functions.iter().map(|function| module.word(function.key));
+        let keys = module.structure(&[map.build].into_iter().chain(keys).collect::<Vec<_>>());
+        let keys = module.define("__pathprof_keys", keys, Storage::Section("pathprof_keys"));
+        map.add_hook(CONSTRUCTORS, symbol!(sample_start));
+        map.add_hook(DESTRUCTORS, symbol!(sample_finish));
+        let unwatched = module.runtime_function(symbol!(sample_unwatched), &[]).constant();
+        let pointer = module.define_shared(symbol!(sample_bell), unwatched, thread_local(link));
+        let body = module.define_naked("__pathprof_visit");
+        target.poll_thunk(&Builder::before(body), keys.value());
+        Self { target, flag_pointer: pointer.value(), thunk: body.function().value() }
     }
 
-    /// Adds a check before each of the function's entry and path markers, and leaves the markers.
-    /// For a marker in a loop without calls, `preheaders` gives a place to find the bell just once.
-    pub fn lower(&self, function: Value, preheaders: &FxHashMap<Value, Value>) {
+    pub fn lower(&self, function: Function, preheaders: &Preheaders) {
         let depths = inlining_depths(function);
         let deepest = depths.values().copied().max().unwrap_or(0);
         // Inlined functions share a stack pointer, so they take positions inside the frame. A
-        // coroutine's slots would move to the heap.
+        // coroutine's slots would move to the heap. An array would bring in the stack protector.
         let positions = (deepest > 0 && !function.has("presplitcoroutine"))
-            .then(|| Builder::at_start(function).stack_bytes(deepest as u32 + 1));
-        let find_bell = |before| Builder::before(before).load_volatile(Type::Pointer, self.bell);
-        let mut loop_bells = FxHashMap::default();
-        for call in function.instructions().collect::<Vec<_>>() {
+            .then(|| Builder::at_start(function).stack_slot(Type::Int(8 * (deepest as u32 + 1))));
+        let find_flag = |at| Builder::before(at).load_volatile(Type::Pointer, self.flag_pointer);
+        let mut loop_flags = FxHashMap::default();
+        for (call, marker) in marker::collect(function.instructions()) {
             let builder = Builder::before(call);
-            let (index, number) = match Marker::of(call) {
-                Some(Marker::Entry { .. }) => (builder.word(ENTRY as u64), builder.word(0)),
-                Some(Marker::Path { function, number }) => (function, number),
+            let (function, number) = match marker {
+                Marker::Entry { .. } => (builder.word(ENTRY as u64), builder.word(0)),
+                Marker::Path { function, number } => (function, number),
                 _ => continue,
             };
             let depth = depths.get(&call).copied().unwrap_or(0);
             let position = positions.map(|first| builder.field(first, (deepest - depth) as usize));
-            let bell = match preheaders.get(&call) {
-                Some(&jump) => *loop_bells.entry(jump).or_insert_with(|| find_bell(jump)),
-                None => find_bell(call),
+            let flag = match preheaders.of(call) {
+                Some(jump) => *loop_flags.entry(jump).or_insert_with(|| find_flag(jump)),
+                None => find_flag(call),
             };
-            arch::check_bell(&builder, bell, position, self.thunk, index, split_sum(number));
+            let path = split_sum(number).unwrap_or((number, 0));
+            self.target.poll(&builder, Poll { flag, position, thunk: self.thunk, function, path });
             call.erase();
         }
     }
 }
 
-/// A path's number as a value and a constant, so that they are added only when a sample is due.
-fn split_sum(number: Value) -> (Value, i32) {
-    let constant = || i32::try_from(number.operand(1).as_integer()?).ok();
-    match number.is(Opcode::LLVMAdd).then(constant).flatten() {
-        Some(constant) => (number.operand(0), constant),
-        None => (number, 0),
-    }
+fn split_sum(number: Value) -> Option<(Value, i32)> {
+    let sum = number.as_op(Opcode::ADD)?;
+    Some((sum.operand(0), sum.operand(1).as_integer()?.try_into().ok()?))
 }
 
 /// One inlined call that is in progress.
-struct Call {
+struct InlinedCall {
     function: Option<i64>,
     caller: Option<usize>,
     depth: u64,
@@ -103,9 +90,9 @@ struct Call {
 ///
 /// No marker says that a function has returned. That shows when one of an outer function follows,
 /// so a call may seem to be inside the one before it, which does no harm.
-fn inlining_depths(function: Value) -> FxHashMap<Value, u64> {
-    let (mut depths, mut calls) = (FxHashMap::default(), Vec::<Call>::new());
-    let entry = function.blocks().next().expect("a function has an entry");
+fn inlining_depths(function: Function) -> FxHashMap<Instruction, u64> {
+    let (mut depths, mut calls) = (FxHashMap::default(), Vec::<InlinedCall>::new());
+    let entry = function.entry();
     let (mut seen, mut waiting) = (FxHashSet::from_iter([entry]), vec![(entry, None)]);
     while let Some((block, mut innermost)) = waiting.pop() {
         for instruction in block.instructions() {
@@ -117,7 +104,7 @@ fn inlining_depths(function: Value) -> FxHashMap<Value, u64> {
                     } else {
                         innermost
                     };
-                    calls.push(Call {
+                    calls.push(InlinedCall {
                         function: function.as_integer(),
                         caller,
                         depth: depth.min(DEEPEST),
@@ -133,7 +120,7 @@ fn inlining_depths(function: Value) -> FxHashMap<Value, u64> {
             }
             depths.insert(instruction, innermost.map_or(0, |at| calls[at].depth));
         }
-        let unseen = block.terminator().successors().filter(|&next| seen.insert(next));
+        let unseen = block.successors().filter(|&next| seen.insert(next));
         waiting.extend(unseen.map(|next| (next, innermost)));
     }
     depths

@@ -1,58 +1,54 @@
-//! `mode=trace`: each marker becomes a call that hands its event to the runtime.
+//! Turns each entry and path marker into a call that hands its event to the tracing runtime.
 
 use pathprof_abi::symbol;
 use pathprof_abi::trace::TracedModule;
-use pathprof_format::hash;
 use pathprof_options::Link;
 
-use super::access::may_be_library;
-use crate::llvm::{Builder, Module, Storage, Type, Value};
-use crate::marker::{self, Marker};
-use crate::{descriptor, effects, tail_calls};
+use super::access::{may_be_library, thread_local};
+use super::descriptor::{CONSTRUCTORS, EmbeddedMap};
+use crate::ir::marker::{self, Marker};
+use crate::llvm::{Builder, Constant, Function, Type, Value};
 
-/// Adds the module's [`TracedModule`]. It has a section of its own, so it makes no profile.
-pub fn embed(module: Module, map: &[u8]) {
-    let fields: [Value; size_of::<TracedModule>() / 8] = [
-        module.word(hash(map)),
-        module.define("__pathprof_map", module.bytes(map), Storage::Constant),
-        module.word(map.len() as u64),
-        module.word(0),
-    ];
-    let section = Storage::Section(symbol!(traced_section));
-    module.define(descriptor::PENDING, module.structure(&fields), section);
-    // Before the program's own constructors, which may clear the environment or drop privileges.
-    let start = module.runtime_function(symbol!(trace_start));
-    module.define("__pathprof_hook", start, Storage::Section(".init_array.00051"));
+pub struct Tracer {
+    ticket: Value,
+    descriptor: Value,
+    on_entry: Function,
+    on_path: Function,
 }
 
-pub fn is_traced(descriptor: Value) -> bool {
-    descriptor.section() == symbol!(traced_section).as_bytes()
-}
+impl Tracer {
+    /// Adds the module's [`TracedModule`]. It has a section of its own, so it makes no profile.
+    pub fn new(map: &EmbeddedMap, link: Link) -> Self {
+        let (module, zero) = (map.module, map.module.word(0));
+        let fields: [Constant; size_of::<TracedModule>() / 8] =
+            [map.build, map.bytes, map.length, zero];
+        let descriptor = map.describe(symbol!(traced_section), &fields).value();
+        map.add_hook(CONSTRUCTORS, symbol!(trace_start));
+        // Even one word of static TLS would stop some libraries from loading.
+        let ticket = if may_be_library(module, link) {
+            module.null().value()
+        } else {
+            module.define_shared(symbol!(trace_ticket), zero, thread_local(link)).value()
+        };
+        let parameters = [Type::Pointer, Type::Pointer, Type::WORD, Type::WORD];
+        let on_entry = module.runtime_function(symbol!(trace_entry), &parameters[..3]);
+        let on_path = module.runtime_function(symbol!(trace_path), &parameters);
+        [on_entry, on_path].iter().for_each(|each| each.add_attributes(&["nounwind"]));
+        Self { ticket, descriptor, on_entry, on_path }
+    }
 
-pub fn lower(module: Module, descriptor: Value, link: Link) {
-    // Even one word of static TLS would stop some libraries from loading.
-    let ticket = if may_be_library(module, link) {
-        module.null()
-    } else {
-        module.shared_thread_local(symbol!(trace_ticket), module.word(0), link == Link::Executable)
-    };
-    let parameters = [Type::Pointer, Type::Pointer, Type::Word, Type::Word];
-    let entry = module.runtime_call(symbol!(trace_entry), &parameters[..3]);
-    let path = module.runtime_call(symbol!(trace_path), &parameters);
-    for function in module.functions().into_iter().filter(|&function| marker::any_in(function)) {
-        tail_calls::count_first(function, false);
-        for call in function.instructions().collect::<Vec<_>>() {
-            let (callee, arguments) = match Marker::of(call) {
-                Some(Marker::Entry { function }) => (entry, vec![ticket, descriptor, function]),
-                Some(Marker::Path { function, number }) => {
-                    (path, vec![ticket, descriptor, function, number])
+    pub fn lower(&self, function: Function) {
+        let Self { ticket, descriptor, on_entry, on_path } = *self;
+        for (call, marker) in marker::collect(function.instructions()) {
+            let (callee, arguments): (_, &[Value]) = match marker {
+                Marker::Entry { function } => (on_entry, &[ticket, descriptor, function]),
+                Marker::Path { function, number } => {
+                    (on_path, &[ticket, descriptor, function, number])
                 }
                 _ => continue,
             };
-            Builder::before(call).call(callee, &arguments);
+            Builder::before(call).call(callee, arguments);
             call.erase();
         }
-        effects::admit_side_effects(function);
     }
-    marker::remove_declarations(module);
 }

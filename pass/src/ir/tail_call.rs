@@ -1,0 +1,72 @@
+//! Finds tail calls. A count after one would keep its frame, so the path is counted before it.
+
+use super::effects::makes_no_code;
+use crate::llvm::{Block, Call, Instruction, Opcode, Terminator, Value};
+
+pub struct TailCall {
+    pub call: Call,
+    /// The call's block, and each block from there to the return.
+    pub route: Vec<Block>,
+    returned: Option<Value>,
+}
+
+impl TailCall {
+    /// The tail call that ends `block`, in code with no markers yet.
+    pub fn ending(block: Block) -> Option<Instruction> {
+        let found = Self::find(block, 1, &|at| makes_no_code(at) || only_repackages(at))?;
+        found.returns_result(false).then_some(*found.call)
+    }
+
+    /// A call marked `tail`, with only jumps and free instructions between it and a return.
+    pub fn find(
+        block: Block,
+        most_jumps: usize,
+        is_free: &dyn Fn(Instruction) -> bool,
+    ) -> Option<Self> {
+        let mut above = std::iter::successors(block.terminator().previous(), |at| at.previous());
+        let call = above.find(|&at| !is_free(at))?.as_call();
+        let call = call.filter(|call| call.is_marked_tail() && !call.is_inline_assembly())?;
+        let mut route = vec![block];
+        loop {
+            let next = match route[route.len() - 1].terminator_kind() {
+                Terminator::Return(returned) => return Some(Self { call, route, returned }),
+                Terminator::Jump(next) if route.len() <= most_jumps => next,
+                _ => return None,
+            };
+            let is_idle =
+                |at: Instruction| at == next.terminator() || is_free(at) || at.is(Opcode::PHI);
+            route.push(next.instructions().all(is_idle).then_some(next)?);
+        }
+    }
+
+    /// With `may_accumulate`, the result may first go through an associative operation.
+    pub fn returns_result(&self, may_accumulate: bool) -> bool {
+        self.returned.is_none_or(|value| self.is_result(value, may_accumulate, 0))
+    }
+
+    /// What a phi between the call and the return is, when the call has been made.
+    pub fn on_route(&self, value: Value) -> Value {
+        self.route.windows(2).rev().fold(value, |value, edge| value.on_edge(edge[0], edge[1]))
+    }
+
+    fn is_result(&self, value: Value, may_accumulate: bool, depth: u32) -> bool {
+        const ASSOCIATIVE: [Opcode; 5] =
+            [Opcode::ADD, Opcode::MUL, Opcode::AND, Opcode::OR, Opcode::XOR];
+        let value = self.on_route(value);
+        let passes_result_on = |at: Instruction| {
+            (only_repackages(at) || (may_accumulate && ASSOCIATIVE.contains(&at.opcode())))
+                && at.operands().any(|each| self.is_result(each, may_accumulate, depth + 1))
+        };
+        value == self.call.value()
+            || (depth == 0 && value.is_undefined())
+            // These return their first argument.
+            || (self.call.calls("llvm.mem") && value == self.call.operand(0))
+            || (depth < 4 && value.as_instruction().is_some_and(passes_result_on))
+    }
+}
+
+fn only_repackages(at: Instruction) -> bool {
+    let casts = [Opcode::BITCAST, Opcode::TRUNC, Opcode::PTRTOINT, Opcode::INTTOPTR];
+    casts.contains(&at.opcode())
+        || matches!(at.opcode(), Opcode::EXTRACTVALUE | Opcode::INSERTVALUE)
+}

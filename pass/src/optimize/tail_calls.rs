@@ -1,0 +1,75 @@
+//! Moves markers above the calls that have become tail calls since the markers were put in.
+//!
+//! ```text
+//! %x = tail call @f()          count(3)
+//! count(3)                =>   %x = tail call @f()
+//! ret %x                       ret %x
+//! ```
+//!
+//! A marker after the call would keep the caller's frame. The path is decided before the call, so
+//! it is counted there, as it would have been had the tail call been in the source.
+
+use std::collections::{HashMap, HashSet};
+
+use super::later_paths::starts_path_after_call;
+use super::sink_counts::Stage;
+use crate::ir::effects::{is_pure, makes_no_code};
+use crate::ir::marker::{Marker, is_marker};
+use crate::ir::{ModuleState, TailCall};
+use crate::llvm::{Builder, Call, Function, Opcode, Value};
+
+/// How many blocks that markers have kept from merging may lie between a call and the return.
+const LONGEST_EPILOGUE: usize = 8;
+
+/// While the optimiser can still turn recursion into a loop, `return n * f(n - 1)` counts as one.
+pub fn hoist_markers_above_tail_calls(function: Function, state: &ModuleState, stage: Stage) {
+    // LLVM would add the total to the result of a `musttail` call too, and then fail to compile it.
+    let may_accumulate = stage != Stage::Finished
+        && !function.instructions().filter_map(|at| at.as_call()).any(Call::is_must_tail);
+    let is_free = |at| makes_no_code(at) || is_marker(at) || is_pure(at);
+    for block in function.blocks().collect::<Vec<_>>() {
+        let Some(tail) = TailCall::find(block, LONGEST_EPILOGUE, &is_free) else { continue };
+        let later_blocks = tail.route[1..].iter().flat_map(|block| block.instructions());
+        let markers: Vec<_> =
+            tail.call.following().chain(later_blocks).filter_map(Marker::of).collect();
+        if !markers.is_empty()
+            && tail.returns_result(may_accumulate && tail.call.callee() == function.value())
+            && !starts_path_after_call(&tail, &markers, state)
+        {
+            duplicate_epilogue(&tail);
+            hoist(tail.call);
+        }
+    }
+}
+
+/// Gives the call's block its own copy of everything up to the return.
+fn duplicate_epilogue(tail: &TailCall) {
+    let [block, first, ..] = tail.route[..] else { return };
+    let jump = block.terminator();
+    let builder = Builder::before(jump);
+    let mut copies = HashMap::new();
+    let copy_of = |copies: &HashMap<Value, Value>, value| *copies.get(&value).unwrap_or(&value);
+    for edge in tail.route.windows(2) {
+        for original in edge[1].instructions().filter(|at| !at.is_branch()) {
+            let copy = if original.is(Opcode::PHI) {
+                copy_of(&copies, original.on_edge(edge[0], edge[1]))
+            } else {
+                builder.copy(original, |operand| copy_of(&copies, operand))
+            };
+            copies.insert(original.value(), copy);
+        }
+    }
+    first.forget_predecessor(block);
+    jump.erase();
+}
+
+fn hoist(call: Call) {
+    let mut needs_result = HashSet::from([call.value()]);
+    for at in call.following().collect::<Vec<_>>() {
+        if (is_marker(at) || is_pure(at)) && !at.operands().any(|it| needs_result.contains(&it)) {
+            at.move_before(*call);
+        } else {
+            needs_result.insert(at.value());
+        }
+    }
+}
