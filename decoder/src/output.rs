@@ -1,13 +1,14 @@
 //! Where results and messages go: stdout, a file that is replaced whole, and stderr.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
+use pathprof_system::UsageError;
 use pathprof_system::atomic_file::{buffered, replace};
 
 static PIPE_CLOSED: AtomicBool = AtomicBool::new(false);
@@ -44,8 +45,16 @@ pub fn columns() -> usize {
     asked.or_else(measured).filter(|&columns| columns > 0).unwrap_or(100).clamp(40, 1000)
 }
 
+/// Fails if bytes that are not text would go to a terminal. `subject` is such as "a profile is".
+pub fn refuse_terminal(file: Option<&Path>, subject: &str) -> Result<(), UsageError> {
+    if file.is_none_or(|path| path == Path::new("-")) && io::stdout().is_terminal() {
+        return Err(UsageError(format!("{subject} not text; give -o a file, or redirect stdout")));
+    }
+    Ok(())
+}
+
 /// Whether results for `file` (or stdout) may be coloured. Honours `NO_COLOR` and `CLICOLOR_FORCE`.
-pub fn is_coloured(file: Option<&Path>) -> bool {
+fn is_coloured(file: Option<&Path>) -> bool {
     file.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never
 }
 

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use askama::Template;
 use askama::filters::{Escaper, Html};
 use pathprof_profile::text;
 
@@ -14,26 +13,6 @@ impl Escaper for TextEscaper {
     fn write_escaped_str<W: fmt::Write>(&self, out: W, text: &str) -> fmt::Result {
         Html.write_escaped_str(out, &text::escape(text))
     }
-}
-
-/// A page whose body is not a template yet.
-#[derive(Default, Template)]
-#[template(
-    ext = "html",
-    source = r#"{% extends "page.html" %}{% block style %}{{ style|safe }}{% endblock %}{% block body %}{{ body|safe }}{% endblock %}"#
-)]
-pub struct Page<'a> {
-    pub title: &'a str,
-    pub style: &'a str,
-    pub body: &'a str,
-}
-
-pub fn escape(text: &str) -> String {
-    askama::filters::escape(text, TextEscaper).expect("it cannot fail").to_string()
-}
-
-pub fn bar(share: f64) -> String {
-    format!("<i class=bar style='--fill:{}%'></i>", (100.0 * share.clamp(0.0, 1.0)).round() as u8)
 }
 
 #[cfg(test)]

@@ -1,12 +1,16 @@
 //! Text, HTML, JSON and exports of what the analyses find.
 #![forbid(unsafe_code)]
 
+pub mod causal;
 pub mod decode;
+pub mod diff;
 pub mod drawing;
-pub mod html;
+pub mod export;
+mod html;
 pub mod json;
 pub mod numbers;
 pub mod report;
 pub mod route;
 pub mod table;
 pub mod terminal;
+pub mod trace;

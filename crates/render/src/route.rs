@@ -4,6 +4,13 @@ use std::fmt::Write;
 
 use pathprof_analysis::route::{Decision, InlineFrame, Outcome, Place, Route, Router};
 use pathprof_paths::{EndKind, StartKind};
+use pathprof_profile::program::Function;
+use pathprof_profile::short_name::short_name;
+
+/// Such as `score#7`.
+pub fn path_name(function: &Function, number: u64) -> String {
+    format!("{}#{number}", short_name(&function.name))
+}
 
 /// `line 12` in the profiled function, and `callee:40` in code inlined into it.
 pub fn place(place: &Place) -> Option<String> {

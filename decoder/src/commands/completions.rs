@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::CommandFactory;
 
-use crate::cli::Cli;
+use crate::Cli;
 use crate::output;
 
 /// Print the script that completes pathprof's arguments in a shell

@@ -4,17 +4,17 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-
-use crate::commands::format::{Format, FormatArg};
-use crate::diff::view::{Artists, View};
-use crate::diff::{self, Diff};
-use crate::load::{self, Inputs};
-use crate::select::FunctionArgs;
-use crate::source::SourceArgs;
-use crate::{output, progress};
+use pathprof_analysis::diff::Diff;
 use pathprof_profile::program::Program;
 use pathprof_profile::text;
 use pathprof_profile::weight::Weight;
+use pathprof_render::diff::{View, json};
+
+use crate::commands::format::{Format, FormatArg};
+use crate::load::{self, Inputs};
+use crate::select::{FunctionArgs, warn_of_unmatched};
+use crate::source::SourceArgs;
+use crate::{output, progress};
 
 /// Show the paths that appeared, vanished or changed share between two inputs or two builds
 #[derive(clap::Args)]
@@ -57,7 +57,7 @@ fn parse_points(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: Args) -> Result<ExitCode> {
     let (old, new) = (args.load(&args.old)?, args.load(&args.new)?);
     let filter = args.functions.filter();
-    crate::select::warn_of_unmatched(&filter, &[&old, &new]);
+    warn_of_unmatched(&filter, &[&old, &new]);
     let points = args.threshold.unwrap_or(if filter.is_empty() { 0.1 } else { 0.0 });
     let spinner = progress::spinner("Matching paths");
     let diff = Diff::of([&old, &new], &filter, &args.sort, points / 100.0);
@@ -67,23 +67,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .map(|path| text::from_bytes(path.as_os_str().as_encoded_bytes()).into_owned());
     let sources = args.sources.sources();
     let view = |top, drawn| {
-        let (top, drawn) = (args.top.unwrap_or(top), args.draw.unwrap_or(drawn));
-        View::of(&diff, &names, Artists::new(&sources), top, drawn)
+        View::of(&diff, &names, &sources, args.top.unwrap_or(top), args.draw.unwrap_or(drawn))
     };
-    let file = args.output.as_deref();
-    match args.format.of(file) {
-        Format::Text => output::write_styled(file, |out| {
-            Ok(diff::terminal::write(out, &view(10, 1), output::columns())?)
-        })?,
-        Format::Html => output::write(file, |out| {
-            let page = diff::html::render(&view(100, 10), &names.join(" → "));
-            Ok(out.write_all(page.as_bytes())?)
-        })?,
-        Format::Json => output::write(file, |out| {
-            let top = args.top.unwrap_or(usize::MAX);
-            diff::json::write(out, &diff, &names, Artists::new(&sources), top)
-        })?,
-    }
+    args.format.write(args.output.as_deref(), |out, format| match format {
+        Format::Text => view(10, 1).write_text(out, output::columns()),
+        Format::Json => json::write(out, &diff, &names, &sources, args.top.unwrap_or(usize::MAX)),
+        Format::Html => write!(out, "{}", view(100, 10)),
+    })?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,6 +1,9 @@
 //! `--format`, for the commands whose results can be drawn.
 
+use std::io::{self, Write};
 use std::path::Path;
+
+use crate::output;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -23,5 +26,17 @@ impl FormatArg {
             Some("json") => Format::Json,
             _ => Format::Text,
         })
+    }
+
+    /// Sends what `write` produces to `file`, or else to stdout. Text may have ANSI styles.
+    pub fn write(
+        &self,
+        file: Option<&Path>,
+        write: impl FnOnce(&mut dyn Write, Format) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        match self.of(file) {
+            Format::Text => output::write_styled(file, |out| Ok(write(out, Format::Text)?)),
+            format => output::write(file, |out| Ok(write(out, format)?)),
+        }
     }
 }

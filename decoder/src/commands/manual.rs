@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 
-use crate::cli::Cli;
+use crate::Cli;
 
 /// Write the man pages, one for each command
 #[derive(clap::Args)]

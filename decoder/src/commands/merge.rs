@@ -1,13 +1,11 @@
 //! `pathprof merge`.
 
-use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use pathprof_profile::counts::Loss;
 use pathprof_profile::text;
-use pathprof_system::UsageError;
 
 use crate::load::{self, Inputs};
 use crate::output;
@@ -24,9 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    if args.output == Path::new("-") && std::io::stdout().is_terminal() {
-        bail!(UsageError("a profile is not text; give -o a file, or redirect stdout".to_owned()));
-    }
+    output::refuse_terminal(Some(&args.output), "a profile is")?;
     let snapshot = Inputs { files: Vec::new(), options: args.inputs.options.clone() };
     load::refuse_to_replace(Some(&args.output), &snapshot)?;
     let sum = load::sum(&args.inputs.files, args.inputs.options.since.as_deref())?;

@@ -21,22 +21,22 @@ macro_rules! commands {
 }
 
 pub mod cargo;
-pub mod causal;
+mod causal;
 pub mod cc;
-pub mod completions;
+mod completions;
 pub mod cxx;
-pub mod decode;
-pub mod diff;
-pub mod doctor;
-pub mod export;
-pub mod flags;
+mod decode;
+mod diff;
+mod doctor;
+mod export;
+mod flags;
 mod format;
-pub mod manual;
-pub mod merge;
+mod manual;
+mod merge;
 mod program;
-pub mod report;
-pub mod run;
-pub mod wpp;
+mod report;
+mod run;
+mod wpp;
 
 // In the order of `pathprof --help`.
 commands! {

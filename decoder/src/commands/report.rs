@@ -109,16 +109,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
         move || bar.inc(1)
     };
     let view = View::of(&report, &args.sources.sources(), options, &bar("Drawing paths"));
-    match format {
-        Format::Text => {
-            output::write_styled(file, |out| Ok(text::write(out, &view, output::columns())?))
-        }
-        Format::Json => output::write(file, |out| Ok(json::write(out, &view)?)),
-        Format::Html => output::write(file, |out| {
+    args.format.write(file, |out, format| match format {
+        Format::Text => text::write(out, &view, output::columns()),
+        Format::Json => json::write(out, &view),
+        Format::Html => {
             let names: Vec<_> = args.inputs.files.iter().map(|file| escape_path(file)).collect();
-            Ok(html::write(out, &view, &names.join(", "), &bar("Writing HTML"))?)
-        }),
-    }?;
+            html::write(out, &view, &names.join(", "), &bar("Writing HTML"))
+        }
+    })?;
     Ok(load::exit_code(&program))
 }
 

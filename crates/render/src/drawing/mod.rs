@@ -9,7 +9,7 @@ pub mod terminal;
 mod truth;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -142,6 +142,24 @@ pub enum Mark {
     Step(usize),
     /// A condition that is computed without a branch.
     Select,
+}
+
+/// Makes each function's [`PathDrawer`] once.
+pub(crate) struct Drawers<'a> {
+    sources: &'a Sources,
+    options: Options,
+    made: HashMap<*const Function, PathDrawer<'a>>,
+}
+
+impl<'a> Drawers<'a> {
+    pub fn new(sources: &'a Sources, options: Options) -> Self {
+        Self { sources, options, made: HashMap::new() }
+    }
+
+    pub fn of(&mut self, function: &'a Function) -> &PathDrawer<'a> {
+        let new = || PathDrawer::new(function, self.sources, self.options);
+        self.made.entry(function).or_insert_with(new)
+    }
 }
 
 /// Draws the paths of one function.

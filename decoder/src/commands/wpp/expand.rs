@@ -1,14 +1,13 @@
 //! `pathprof wpp expand`.
 
-use std::io::IsTerminal;
-
 use anyhow::{Result, bail};
-use pathprof_system::UsageError;
+use pathprof_analysis::trace::excerpt::{Excerpt, Start};
+use pathprof_profile::text::escape_path;
+use pathprof_render::numbers::counted;
+use pathprof_render::trace::expand;
 
 use super::Files;
 use crate::output;
-use crate::wpp::expand::{self, Start};
-use pathprof_profile::text;
 
 /// List a trace's events, thread by thread, from any position
 #[derive(clap::Args)]
@@ -43,15 +42,13 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    if args.format == Format::Raw && args.files.output.is_none() && std::io::stdout().is_terminal()
-    {
-        bail!(UsageError("raw events are not text; give -o a file, or redirect stdout".to_owned()));
+    if args.format == Format::Raw {
+        output::refuse_terminal(args.files.output(), "raw events are")?;
     }
     let recording = args.files.load()?;
     let known = recording.trace.threads.len();
     if let Some(thread) = args.thread.iter().find(|&&thread| thread >= known) {
-        let (file, known) =
-            (text::escape_path(&args.files.trace), text::counted(known as u64, "thread"));
+        let (file, known) = (escape_path(&args.files.trace), counted(known as u64, "thread"));
         bail!("{file} has no thread {thread}: it has {known}, numbered from 0");
     }
     let threads = if args.thread.is_empty() { (0..known).collect() } else { args.thread };
@@ -60,10 +57,12 @@ pub fn run(args: Args) -> Result<()> {
         (None, from @ ..0) => Start::FromEnd(from.unsigned_abs()),
         (None, from) => Start::Position(from.unsigned_abs()),
     };
-    let excerpts = expand::excerpts(&recording, &threads, start, args.count);
-    output::write(args.files.output(), |out| match args.format {
-        Format::Text => expand::write_text(out, &recording, &excerpts, args.blocks),
-        Format::Json => expand::write_json(out, &recording, &excerpts, args.blocks),
-        Format::Raw => expand::write_raw(out, &recording, &excerpts),
+    let excerpts = Excerpt::of_threads(&recording, &threads, start, args.count);
+    output::write(args.files.output(), |out| {
+        Ok(match args.format {
+            Format::Text => expand::write_text(out, &recording, &excerpts, args.blocks),
+            Format::Json => expand::write_json(out, &recording, &excerpts, args.blocks),
+            Format::Raw => expand::write_raw(out, &recording, &excerpts),
+        }?)
     })
 }

@@ -2,14 +2,14 @@
 
 use anyhow::{Result, bail};
 use clap::value_parser;
+use pathprof_analysis::trace::subpaths::{HotSubpaths, MinCost, Search};
+use pathprof_render::trace::subpaths::{View, json};
 use pathprof_system::UsageError;
 
 use super::Files;
 use crate::commands::format::{Format, FormatArg};
 use crate::source::SourceArgs;
-use crate::wpp::hot::{self, HotSubpaths, MinCost, Search};
 use crate::{output, progress};
-use pathprof_render::json;
 
 const DEFAULT_MIN_LENGTH: usize = 8;
 const LONGEST: i64 = 1000;
@@ -78,17 +78,12 @@ pub fn run(args: Args) -> Result<()> {
     let recording = args.files.load()?;
     let sources = args.sources.sources();
     let spinner = progress::spinner("Searching");
-    let found = HotSubpaths::find(&recording, &sources, &search);
+    let found = HotSubpaths::find(&recording, &search);
     drop(spinner);
-    let file = args.files.output();
-    match args.format.of(file) {
-        Format::Text => {
-            output::write_styled(file, |out| Ok(hot::text::write(out, &found, output::columns())?))
-        }
-        Format::Json => output::write(file, |out| Ok(json::write(out, &found)?)),
-        Format::Html => {
-            let page = hot::html::render(&found, &args.files.trace.to_string_lossy());
-            output::write(file, |out| Ok(out.write_all(page.as_bytes())?))
-        }
-    }
+    let view = || View::of(&found, &sources, &args.files.trace.to_string_lossy());
+    args.format.write(args.files.output(), |out, format| match format {
+        Format::Text => view().write_text(out, output::columns()),
+        Format::Json => json::write(out, &found, &sources),
+        Format::Html => write!(out, "{}", view()),
+    })
 }

@@ -5,13 +5,19 @@ mod hot;
 mod record;
 mod stats;
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
+use pathprof_analysis::trace::Recording;
+use pathprof_format::{Error, Reader};
+use pathprof_profile::text::escape_path;
 
 use crate::load::{self, Inputs};
-use crate::wpp::{DEFAULT_FILE, Recording};
+use crate::progress;
+
+const DEFAULT_FILE: &str = "pathprof.wpp";
 
 /// Record a run's paths in order, and search the recording (whole program paths)
 #[derive(clap::Args)]
@@ -52,7 +58,15 @@ struct Files {
 impl Files {
     fn load(&self) -> Result<Recording> {
         load::refuse_to_replace(self.output(), &Inputs::file(&self.trace))?;
-        let recording = Recording::load(&self.trace)?;
+        let spinner = progress::spinner("Reading");
+        let trace = Reader::default().read_trace(&self.trace).map_err(|error| match error {
+            Error::Io(error) if error.kind() == ErrorKind::NotFound => {
+                anyhow!("no such file; `pathprof wpp record -- PROGRAM` makes a trace")
+            }
+            error => error.into(),
+        });
+        let recording = Recording::new(trace.with_context(|| escape_path(&self.trace))?);
+        drop(spinner);
         load::warn_of_incomplete(&recording.program);
         Ok(recording)
     }

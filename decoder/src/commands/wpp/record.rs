@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use pathprof_system::launch;
 
+use super::DEFAULT_FILE;
 use crate::commands::program::ProgramArgs;
 use crate::progress::{self, ProgressBar};
-use crate::wpp::DEFAULT_FILE;
 use crate::{load, output};
 use pathprof_profile::text::{counted, escape_path};
 use pathprof_record::trace::{Recorder, Summary};

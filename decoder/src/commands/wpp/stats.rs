@@ -1,11 +1,10 @@
 //! `pathprof wpp stats`.
 
 use anyhow::Result;
+use pathprof_render::trace::stats;
 
 use super::Files;
 use crate::output;
-use crate::wpp::stats::Stats;
-use pathprof_render::json;
 
 /// Count a trace's events, rules, symbols, bytes and threads
 #[derive(clap::Args)]
@@ -24,9 +23,8 @@ enum Format {
 
 pub fn run(args: Args) -> Result<()> {
     let recording = args.files.load()?;
-    let stats = Stats::of(&recording);
     output::write(args.files.output(), |out| match args.format {
-        Format::Text => Ok(stats.write_text(out)?),
-        Format::Json => Ok(json::write(out, &stats)?),
+        Format::Text => Ok(stats::write_text(out, &recording)?),
+        Format::Json => Ok(stats::write_json(out, &recording)?),
     })
 }
