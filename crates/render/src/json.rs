@@ -5,6 +5,17 @@ use std::io::{self, Write};
 use pathprof_profile::program::{self, Program};
 use serde::{Serialize, Serializer};
 
+/// Declares an object's fields, in order, and fills them. A promised field states its type, so that
+/// a change to the model cannot change the JSON unnoticed.
+macro_rules! object {
+    ($($(#[$attribute:meta])* $field:ident $(: $type:ty)? = $value:expr),* $(,)?) => {{
+        #[derive(serde::Serialize)]
+        struct Object<$($field),*> { $($(#[$attribute])* $field: $field),* }
+        Object { $($field: std::convert::identity$(::<$type>)?($value)),* }
+    }};
+}
+pub(crate) use object;
+
 /// Declares an object whose fields are copied from those of the same names in `$source`.
 macro_rules! copied {
     ($visibility:vis $name:ident from $source:ty { $($field:ident: $type:ty),* }) => {

@@ -1,5 +1,6 @@
 //! Text, HTML, JSON and exports of what the analyses find.
 #![forbid(unsafe_code)]
+#![allow(non_camel_case_types, reason = "`json::object!` names type parameters after fields")]
 
 pub mod causal;
 pub mod decode;

@@ -262,7 +262,7 @@ impl<'a> HotFunction<'a> {
             calls: analysis.flow.entries,
             runs: analysis.runs,
             cost: ranked.cost,
-            paths_ran: ranked.paths,
+            paths_ran: function.paths.len() as u64,
             possible_paths: function.map().numbering.possible_paths(),
             paths_for_90_percent: analysis.paths_for_90_percent(),
             paths: kept.into_iter().map(hot_path).collect(),

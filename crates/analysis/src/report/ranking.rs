@@ -28,7 +28,6 @@ pub struct RankedFunction {
     pub function: usize,
     pub weight: u128,
     pub cost: u128,
-    pub paths: u64,
 }
 
 pub struct Ranking {
@@ -52,7 +51,7 @@ impl Ranking {
         {
             let is_wanted = query.functions.matches(function)
                 && query.path.as_ref().is_none_or(|path| path.function.matches(function));
-            let mut sum = RankedFunction { function: index, weight: 0, cost: 0, paths: 0 };
+            let mut sum = RankedFunction { function: index, weight: 0, cost: 0 };
             let paths_before = paths.len();
             for (id, path, tally) in function.decoded_paths() {
                 let samples =
@@ -67,13 +66,12 @@ impl Ranking {
                     RankedPath { function: index, id, count, instructions, samples, weight };
                 sum.weight = sum.weight.saturating_add(ranked.weight);
                 sum.cost = sum.cost.saturating_add(ranked.cost());
-                sum.paths += 1;
                 if is_wanted && query.path.as_ref().is_none_or(|wanted| wanted.number == id) {
                     paths.push(ranked);
                 }
             }
             totals.functions_ran += 1;
-            totals.paths_ran += sum.paths;
+            totals.paths_ran += function.paths.len() as u64;
             totals.runs += function.runs();
             totals.cost = totals.cost.saturating_add(sum.cost);
             functions.extend((paths.len() > paths_before).then_some(sum));

@@ -10,10 +10,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::graph::Graph;
 use super::{FunctionView, PathView, Tick, View, phrases};
+use crate::json::object;
 use crate::numbers::{counted, percent, thousands};
 
 const MODULES: [&str; 3] = [
@@ -48,22 +47,6 @@ struct PathHtml<'a> {
     path: &'a PathView<'a>,
 }
 
-/// `report.js` declares this type and the next too.
-#[derive(Serialize)]
-struct FunctionPage<'a> {
-    html: String,
-    paths: Vec<PathPage<'a>>,
-    graph: Option<&'a Graph>,
-}
-
-#[derive(Serialize)]
-struct PathPage<'a> {
-    id: String,
-    html: String,
-    blocks: &'a [u32],
-    next: Option<u32>,
-}
-
 pub fn write(out: &mut dyn Write, view: &View, title: &str, progress: Tick) -> io::Result<()> {
     let pages = view.functions.par_iter().with_max_len(1).map(|function| pack(view, function));
     let packed = pages.inspect(|_| progress()).collect::<io::Result<_>>()?;
@@ -73,15 +56,18 @@ pub fn write(out: &mut dyn Write, view: &View, title: &str, progress: Tick) -> i
     ReportPage { title, view, packed, script }.write_into(out)
 }
 
+/// `report.js` declares these types.
 fn pack(view: &View, function: &FunctionView) -> io::Result<String> {
-    let paths = function.paths.iter().map(|path| PathPage {
-        id: path.hot.id.to_string(),
-        html: PathHtml { view, path }.to_string(),
-        blocks: &path.hot.path.blocks,
-        next: path.hot.path.next_block,
-    });
-    let html = FunctionHtml { view, function }.to_string();
-    let page = FunctionPage { html, paths: paths.collect(), graph: function.graph.as_ref() };
+    let page = object! {
+        html = FunctionHtml { view, function }.to_string(),
+        paths = Vec::from_iter(function.paths.iter().map(|path| object! {
+            id = path.hot.id.to_string(),
+            html = PathHtml { view, path }.to_string(),
+            blocks = &path.hot.path.blocks,
+            next = path.hot.path.next_block,
+        })),
+        graph = &function.graph,
+    };
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     packed.write_all(&serde_json::to_vec(&page)?)?;
     Ok(BASE64_STANDARD.encode(packed.finish()?))

@@ -13,8 +13,8 @@ use std::collections::HashSet;
 use pathprof_analysis::report::{Correlation, Extent, HotFunction, HotPath, Misranked, Report};
 use pathprof_analysis::source::{SourceState, Sources};
 use rayon::prelude::*;
+use serde_json::value::RawValue;
 
-use self::graph::Graph;
 use crate::drawing::{DEFINITIONS, Drawing, Options, PathDrawer};
 
 /// Called after each of the report's functions.
@@ -33,7 +33,7 @@ struct FunctionView<'a> {
     paths: Vec<PathView<'a>>,
     misranked: Vec<MisrankedView<'a>>,
     correlations: Vec<CorrelationView<'a>>,
-    graph: Option<Graph>,
+    graph: Option<Box<RawValue>>,
 }
 
 struct PathView<'a> {
