@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, Parser};
 use pathprof_system::UsageError;
-use pathprof_system::installation::{self, Bundle};
+use pathprof_system::installation::{BUNDLE, Bundle};
 use pathprof_wrappers::cargo::{Role, rustc_wrapper};
 
 use crate::commands::{Command, cargo, cc, cxx};
@@ -33,7 +33,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    installation::register(include!(concat!(env!("OUT_DIR"), "/bundle.rs")));
+    BUNDLE.get_or_init(|| include!(concat!(env!("OUT_DIR"), "/bundle.rs")));
     match run() {
         Ok(status) => status,
         Err(_) if output::pipe_was_closed() => ExitCode::SUCCESS,

@@ -2,23 +2,22 @@
 
 use std::ffi::OsStr;
 
+use self::Kind::{Input, Output, Text};
 use crate::filter::Verdict::{Exclude, Include};
 use crate::{At, Error, Link, Mode, Options};
-
-type Setter = fn(&mut Options, Value) -> Result<(), Error>;
 
 #[rustfmt::skip]
 pub(crate) static KEYS: &[Key] = &[
     // A compile that instruments at the source leaves nothing to its link.
-    Key::new("at", |to, value| value.choose(&mut to.at, AT)).not_deferred(),
-    Key::new("mode", |to, value| value.choose(&mut to.mode, MODES)),
+    Key { name: "at", kind: Text, is_deferred: false, set: |to, value| value.choose(&mut to.at, AT) },
+    Key { name: "mode", kind: Text, is_deferred: true, set: |to, value| value.choose(&mut to.mode, MODES) },
     // An LTO compile applies the filter itself.
-    Key::new("include", |to, value| to.filter.add(Include, value.text)).not_deferred(),
-    Key::new("exclude", |to, value| to.filter.add(Exclude, value.text)).not_deferred(),
-    Key::new("filter-file", |to, value| to.filter.add_file(value.text.as_ref())).input().not_deferred(),
-    Key::new("save-ir", |to, value| { to.save_ir = Some(value.text.into()); Ok(()) }).output(),
+    Key { name: "include", kind: Text, is_deferred: false, set: |to, value| to.filter.add(Include, value.text) },
+    Key { name: "exclude", kind: Text, is_deferred: false, set: |to, value| to.filter.add(Exclude, value.text) },
+    Key { name: "filter-file", kind: Input, is_deferred: false, set: |to, value| to.filter.add_file(value.text.as_ref()) },
+    Key { name: "save-ir", kind: Output, is_deferred: true, set: |to, value| { to.save_ir = Some(value.text.into()); Ok(()) } },
     // The link knows better what it makes.
-    Key::new("link", |to, value| value.choose(&mut to.link, LINKS)).not_deferred(),
+    Key { name: "link", kind: Text, is_deferred: false, set: |to, value| value.choose(&mut to.link, LINKS) },
 ];
 
 const AT: &[(&str, At)] = &[("optimized", At::Optimized), ("source", At::Source)];
@@ -29,9 +28,9 @@ const LINKS: &[(&str, Link)] = &[("any", Link::Any), ("executable", Link::Execut
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Key {
     pub name: &'static str,
-    pub set: Setter,
+    pub set: fn(&mut Options, Value) -> Result<(), Error>,
     pub kind: Kind,
-    /// Whether an LTO compile passes the option on to its link. It does unless the row opts out.
+    /// Whether an LTO compile passes the option on to its link.
     pub is_deferred: bool,
 }
 
@@ -42,24 +41,6 @@ pub(crate) enum Kind {
     Input,
     /// A path that the plugin writes to.
     Output,
-}
-
-impl Key {
-    const fn new(name: &'static str, set: Setter) -> Self {
-        Self { name, set, kind: Kind::Text, is_deferred: true }
-    }
-
-    const fn input(self) -> Self {
-        Self { kind: Kind::Input, ..self }
-    }
-
-    const fn output(self) -> Self {
-        Self { kind: Kind::Output, ..self }
-    }
-
-    const fn not_deferred(self) -> Self {
-        Self { is_deferred: false, ..self }
-    }
 }
 
 pub(crate) struct Value<'a> {

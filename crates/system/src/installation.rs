@@ -21,12 +21,8 @@ pub struct Bundle {
     pub files: &'static [(&'static str, &'static [u8])],
 }
 
-static BUNDLE: OnceLock<Bundle> = OnceLock::new();
-
-/// The executable calls this as it starts.
-pub fn register(bundle: Bundle) {
-    BUNDLE.get_or_init(|| bundle);
-}
+/// The executable sets this as it starts.
+pub static BUNDLE: OnceLock<Bundle> = OnceLock::new();
 
 /// The absolute path of one of the files that [`pathprof_toolchain`] names.
 pub fn file(name: impl AsRef<Path>) -> Result<PathBuf> {

@@ -11,7 +11,8 @@ use anyhow::{Context, Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Llvm {
     major: u32,
-    rust_release: &'static str,
+    /// A release of Rust that is built on this version.
+    pub rust_release: &'static str,
 }
 
 impl Llvm {
@@ -22,11 +23,6 @@ impl Llvm {
 
     pub fn major(self) -> u32 {
         self.major
-    }
-
-    /// A release of Rust that is built on this version.
-    pub fn rust_release(self) -> &'static str {
-        self.rust_release
     }
 
     pub fn from_major(major: u32) -> Result<Self> {

@@ -54,7 +54,7 @@ impl Rustc {
 
     /// The commands that get a rustc whose bitcode `llvm` reads.
     pub fn replacement(llvm: Llvm) -> String {
-        format!("rustup toolchain install {0} && rustup override set {0}", llvm.rust_release())
+        format!("rustup toolchain install {0} && rustup override set {0}", llvm.rust_release)
     }
 
     pub fn choose_tools(&self) -> Result<Tools> {

@@ -35,9 +35,7 @@ pub fn examine(report: Report) -> Result<()> {
     }
     match installation::file(RUNTIME) {
         Ok(runtime) => report(fine(format!("runtime: {}", runtime.display())))?,
-        Err(error) => {
-            return report(broken(error, Some(reinstallation(Llvm::PREFERRED))));
-        }
+        Err(error) => return report(broken(error, Some(reinstallation(Llvm::PREFERRED)))),
     }
     let tools = match Tools::choose() {
         Ok(tools) => tools,
@@ -74,15 +72,16 @@ fn examine_llvm(tools: &Tools, report: Report) -> Result<()> {
             Some(apt_get(&format!("llvm-{major}"))),
         ),
     })?;
-    report(tried(
-        "a C program",
-        trial::c(&[]),
-        apt_get(&format!("--reinstall clang-{major} libc6-dev")),
-    ))?;
-    report(tried("a C++ program", trial::cxx(), apt_get("g++")))?;
+    let remedy = apt_get(&format!("--reinstall clang-{major} libc6-dev"));
+    report(tried("a C program", trial::clang("cc", &["-O2"]), remedy))?;
+    report(tried("a C++ program", trial::clang("c++", &["-include", "new"]), apt_get("g++")))?;
     if lld.is_ok() {
         let remedy = apt_get(&format!("--reinstall lld-{major}"));
-        report(tried("a C program with ThinLTO", trial::c(&["-flto=thin"]), remedy))?;
+        report(tried(
+            "a C program with ThinLTO",
+            trial::clang("cc", &["-O2", "-flto=thin"]),
+            remedy,
+        ))?;
     }
     Ok(())
 }
@@ -93,9 +92,7 @@ fn examine_rust(default: &Tools, report: Report) -> Result<()> {
     }
     let rustc = match Rustc::ask("rustc".as_ref(), None) {
         Ok(rustc) => rustc,
-        Err(error) => {
-            return report(broken(error, Some("rustup default stable".into())));
-        }
+        Err(error) => return report(broken(error, Some("rustup default stable".into()))),
     };
     let Ok(tools) = rustc.choose_tools() else {
         let usable = rustc.usable_versions();
@@ -126,10 +123,7 @@ fn examine_rust(default: &Tools, report: Report) -> Result<()> {
 fn no_usable_clang(versions: &[Llvm]) -> Check {
     if let Some(llvm) = versions.iter().find(|llvm| has_plugin(**llvm)) {
         let major = llvm.major();
-        let other = which::which_all("clang")
-            .into_iter()
-            .flatten()
-            .find_map(|clang| Llvm::major_of(&clang));
+        let other = which::which("clang").ok().and_then(|clang| Llvm::major_of(&clang));
         let other = other.map(|other| format!("; clang {other} is, and has no plugin"));
         return broken(
             format!("clang {major} is not on PATH{}", other.unwrap_or_default()),

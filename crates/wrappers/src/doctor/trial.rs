@@ -35,16 +35,11 @@ path = 'trial.rs'
 
 const EXPECTED_COUNTS: [u64; 2] = [3, 7];
 
-pub fn c(flags: &[&str]) -> Result<()> {
-    let trial = Trial::with(&[("trial.c", C)])?;
-    trial.run(pathprof()?.args(["cc", "-O2", "trial.c", "-o", "trial"]).args(flags))?;
-    trial.run(&mut Command::new(trial.path("trial")))?;
-    trial.check()
-}
-
-pub fn cxx() -> Result<()> {
-    let trial = Trial::with(&[("trial.cc", &format!("#include <new>\n{C}"))])?;
-    trial.run(pathprof()?.args(["c++", "trial.cc", "-o", "trial"]))?;
+/// `command` is `cc` or `c++`.
+pub fn clang(command: &str, flags: &[&str]) -> Result<()> {
+    let source = if command == "cc" { "trial.c" } else { "trial.cc" };
+    let trial = Trial::with(&[(source, C)])?;
+    trial.run(pathprof()?.args([command, source, "-o", "trial"]).args(flags))?;
     trial.run(&mut Command::new(trial.path("trial")))?;
     trial.check()
 }
@@ -80,9 +75,8 @@ impl Trial {
         if command.get_current_dir().is_none() {
             command.current_dir(self.0.path());
         }
-        command
-            .env(destination::VARIABLE, self.path("profile"))
-            .env_remove(pathprof_options::VARIABLE);
+        command.env(destination::VARIABLE, self.path(destination::DEFAULT_FILE));
+        command.env_remove(pathprof_options::VARIABLE);
         let output = command.stdin(Stdio::null()).output().context("it does not start")?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         let complaint: Vec<_> =
@@ -92,12 +86,8 @@ impl Trial {
     }
 
     fn check(&self) -> Result<()> {
-        let json = self.run(pathprof()?.args([
-            "decode",
-            "--format=json",
-            "--function=*probe*",
-            "profile",
-        ]))?;
+        let decode = ["decode", "--format=json", "--function=*probe*"];
+        let json = self.run(pathprof()?.args(decode))?;
         let list = |parent: &Value, field| parent[field].as_array().cloned().unwrap_or_default();
         let functions = list(&serde_json::from_slice(&json)?, "functions");
         let paths = functions.iter().flat_map(|function| list(function, "paths"));
