@@ -6,13 +6,13 @@
 
 ; COUNT-NOT: pathprof_sample
 
-; CHECK: @__pathprof_sample_bell = weak hidden thread_local({{.*}}) global ptr @__pathprof_sample_unwatched,{{.*}} comdat
+; CHECK: @__pathprof_sample_flag = weak hidden thread_local({{.*}}) global ptr @__pathprof_sample_first_flag,{{.*}} comdat
 
 ; CHECK-LABEL: define void @straight(
-; CHECK: load volatile ptr, ptr @__pathprof_sample_bell
+; CHECK: load volatile ptr, ptr @__pathprof_sample_flag
 ; CHECK-NEXT: asm sideeffect "cmpq $0, %rsp{{.*}}, i64 -1, i64 0)
 ; CHECK: call void @work()
-; CHECK: load volatile ptr, ptr @__pathprof_sample_bell
+; CHECK: load volatile ptr, ptr @__pathprof_sample_flag
 ; CHECK-NEXT: asm sideeffect "cmpq $0, %rsp{{.*}}, i64 0, i64 0)
 ; CHECK: ret void
 define void @straight() {
@@ -21,11 +21,11 @@ define void @straight() {
 }
 
 ; CHECK-LABEL: define void @spin(
-; CHECK: load volatile ptr, ptr @__pathprof_sample_bell
-; CHECK: [[BELL:%.*]] = load volatile ptr, ptr @__pathprof_sample_bell
-; CHECK-NOT: @__pathprof_sample_bell
+; CHECK: load volatile ptr, ptr @__pathprof_sample_flag
+; CHECK: [[BELL:%.*]] = load volatile ptr, ptr @__pathprof_sample_flag
+; CHECK-NOT: @__pathprof_sample_flag
 ; CHECK: load volatile i1
-; CHECK-NOT: @__pathprof_sample_bell
+; CHECK-NOT: @__pathprof_sample_flag
 ; CHECK: asm sideeffect "cmpq $0, %rsp{{.*}} [[BELL]], ptr @__pathprof_visit, i64 1,
 define void @spin(ptr %flag) optsize {
 entry:

@@ -13,48 +13,9 @@ macro_rules! symbol {
     (count_missed) => {
         "__pathprof_count_miss"
     };
-    (thread_word_offset) => {
-        "__pathprof_thread_word_offset"
-    };
-    (sample_bell) => {
-        $crate::symbol!(sample_flag)
-    };
-    (sample_unwatched) => {
-        $crate::symbol!(sample_first_flag)
-    };
-    (sample_visit) => {
-        $crate::symbol!(sample_poll)
-    };
-    (sample_flag) => {
-        "__pathprof_sample_bell"
-    };
-    (sample_first_flag) => {
-        "__pathprof_sample_unwatched"
-    };
-    (sample_store) => {
-        "__pathprof_sample_store"
-    };
-    (sample_poll) => {
-        "__pathprof_sample_visit"
-    };
-    (sample_start) => {
-        "__pathprof_sample_start"
-    };
-    (sample_finish) => {
-        "__pathprof_sample_finish"
-    };
-    (trace_entry) => {
-        "__pathprof_trace_entry"
-    };
-    (trace_path) => {
-        "__pathprof_trace_path"
-    };
     // Named as `attach` is, for traced modules, which do not refer to that.
     (trace_start) => {
         "__pathprof_add_libpathprof_rt_a_to_the_link_to_trace_v1"
-    };
-    (trace_ticket) => {
-        "__pathprof_trace_ticket"
     };
     (traced_section) => {
         "pathprof_traced"
@@ -62,11 +23,10 @@ macro_rules! symbol {
     (modules_section) => {
         "pathprof_modules"
     };
+    ($name:ident) => {
+        concat!("__pathprof_", stringify!($name))
+    };
 }
-
-/// Calls into the runtime step over the red zone and push their arguments. They preserve every
-/// register, so the compiler can treat the caller as if it made no call.
-pub const RED_ZONE: usize = 128;
 
 /// One thread's view of one module.
 ///

@@ -183,7 +183,7 @@ fn a_program_that_only_counts_links_no_sampler_and_under_32_kb_of_runtime() {
     for (options, has_sampler) in [("mode=sample", true), ("mode=count", false)] {
         let program = sandbox.build(&source, &["-O2"], options);
         let symbols = sandbox.command("llvm-nm").arg(&program).succeeds().stdout;
-        assert_eq!(symbols.contains("__pathprof_sample_visit"), has_sampler);
+        assert_eq!(symbols.contains("__pathprof_sample_poll"), has_sampler);
     }
     let added = text_bytes(&sandbox.path("empty")) - text_bytes(&sandbox.path("plain"));
     assert!(added < 32_000, "{added} bytes");

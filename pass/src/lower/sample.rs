@@ -38,8 +38,8 @@ impl Sampler {
         let keys = module.define("__pathprof_keys", keys, Storage::Section("pathprof_keys"));
         map.add_hook(CONSTRUCTORS, symbol!(sample_start));
         map.add_hook(DESTRUCTORS, symbol!(sample_finish));
-        let unwatched = module.runtime_function(symbol!(sample_unwatched), &[]).constant();
-        let pointer = module.define_shared(symbol!(sample_bell), unwatched, thread_local(link));
+        let unwatched = module.runtime_function(symbol!(sample_first_flag), &[]).constant();
+        let pointer = module.define_shared(symbol!(sample_flag), unwatched, thread_local(link));
         let body = module.define_naked("__pathprof_visit");
         target.poll_thunk(&Builder::before(body), keys.value());
         Self { target, flag_pointer: pointer.value(), thunk: body.function().value() }
