@@ -104,7 +104,7 @@ pub struct SkippedFunction {
 }
 
 /// Something known to be missing from the counts.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Incomplete {
     pub reason: &'static str,
     pub message: String,

@@ -11,6 +11,7 @@ use pathprof_profile::text;
 use pathprof_render::decode;
 use pathprof_system::UsageError;
 
+use crate::commands::format::TextOrJson;
 use crate::load::{self, Inputs};
 use crate::output;
 use crate::select::FunctionArgs;
@@ -28,18 +29,11 @@ pub struct Args {
     /// Also list the functions that never ran
     #[arg(long)]
     all: bool,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[arg(long, value_enum, default_value = "text")]
+    format: TextOrJson,
     /// Write to this file instead of stdout
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -57,8 +51,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         None => keep_functions_that_ran(&mut program),
     }
     match args.format {
-        Format::Text => output::write_styled(file, |out| Ok(decode::text::write(out, &program)?))?,
-        Format::Json => {
+        TextOrJson::Text => {
+            output::write_styled(file, |out| Ok(decode::text::write(out, &program)?))?
+        }
+        TextOrJson::Json => {
             output::write(file, |out| Ok(decode::json::write(out, &program, &sampling)?))?
         }
     }
@@ -131,8 +127,8 @@ impl Legacy {
         }
         self.unreadable.iter().for_each(|cause| output::warn(format_args!("skipped {cause}")));
         output::write(args.output.as_deref(), |out| match args.format {
-            Format::Text => Ok(decode::legacy::write_text(out, &self.profile)?),
-            Format::Json => Ok(decode::legacy::write_json(out, &self.profile)?),
+            TextOrJson::Text => Ok(decode::legacy::write_text(out, &self.profile)?),
+            TextOrJson::Json => Ok(decode::legacy::write_json(out, &self.profile)?),
         })?;
         Ok(if self.unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

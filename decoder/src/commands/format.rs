@@ -12,6 +12,13 @@ pub enum Format {
     Html,
 }
 
+/// For the results that have no page.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum TextOrJson {
+    Text,
+    Json,
+}
+
 #[derive(clap::Args)]
 pub struct FormatArg {
     /// [default: by OUT's extension, or else text]

@@ -4,6 +4,7 @@ use anyhow::Result;
 use pathprof_render::trace::stats;
 
 use super::Files;
+use crate::commands::format::TextOrJson;
 use crate::output;
 
 /// Count a trace's events, rules, symbols, bytes and threads
@@ -12,19 +13,13 @@ pub struct Args {
     #[command(flatten)]
     files: Files,
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    format: TextOrJson,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let recording = args.files.load()?;
     output::write(args.files.output(), |out| match args.format {
-        Format::Text => Ok(stats::write_text(out, &recording)?),
-        Format::Json => Ok(stats::write_json(out, &recording)?),
+        TextOrJson::Text => Ok(stats::write_text(out, &recording)?),
+        TextOrJson::Json => Ok(stats::write_json(out, &recording)?),
     })
 }
