@@ -12,7 +12,7 @@ use pathprof_profile::program::{Incomplete, Program};
 use pathprof_profile::text;
 use pathprof_system::destination::DEFAULT_FILE;
 
-use crate::{output, progress};
+use crate::progress;
 
 const UNREADABLE_FILE: &str = "unreadable-file";
 
@@ -44,9 +44,9 @@ pub struct Sum {
 }
 
 impl Inputs {
-    /// One file, with no options.
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { files: vec![path.into()], options: Options::default() }
+    /// Every file that [`Self::load`] reads.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().chain(&self.options.since)
     }
 
     /// Fails if no file can be read. If only some cannot, they are named on stderr and in
@@ -72,14 +72,18 @@ pub fn exit_code(program: &Program) -> ExitCode {
 pub fn warn_of_incomplete(program: &Program) {
     // Unreadable files were named when they were met.
     for missing in program.incomplete.iter().filter(|missing| missing.reason != UNREADABLE_FILE) {
-        output::warn(&missing.message);
+        tracing::warn!("{}", missing.message);
     }
 }
 
 /// Fails if a result that is no profile would be written over one of the profiles it came from.
-pub fn refuse_to_replace(output: Option<&Path>, inputs: &Inputs) -> Result<()> {
-    let mut read = inputs.files.iter().chain(&inputs.options.since);
-    match output.filter(|output| read.any(|input| is_same_file(input, output))) {
+pub fn refuse_to_replace(
+    output: Option<&Path>,
+    inputs: impl IntoIterator<Item: AsRef<Path>>,
+) -> Result<()> {
+    match output
+        .filter(|output| inputs.into_iter().any(|input| is_same_file(input.as_ref(), output)))
+    {
         Some(output) => bail!("{} is an input; give -o another name", text::escape_path(output)),
         None => Ok(()),
     }
@@ -103,7 +107,7 @@ pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
             (Ok(profile), _) => sum.profile.add(profile),
             (Err(error), None) => return Err(error),
             (Err(error), Some(_)) => {
-                output::warn(format_args!("skipped {error:#}"));
+                tracing::warn!("skipped {error:#}");
                 sum.unreadable.push((path.clone(), format!("{error:#}")));
             }
         }
@@ -121,18 +125,22 @@ pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
 }
 
 fn read(reader: &mut Reader, path: &Path) -> Result<Profile> {
-    let profile = read_any_kind(reader, path).with_context(|| text::escape_path(path))?;
+    let advice = format!(
+        "an instrumented program writes its profile to {DEFAULT_FILE} in the directory where it \
+         starts, or to $LLVMPROF_OUTPUT"
+    );
+    let profile = explained(reader.read(path), path, &advice)?;
     tracing::trace!(?path, builds = profile.builds.len(), "read a profile");
     Ok(profile)
 }
 
-/// Every kind of file that holds counts becomes a [`Profile`] here.
-fn read_any_kind(reader: &mut Reader, path: &Path) -> Result<Profile> {
-    match reader.read(path) {
-        Err(Error::Io(error)) if error.kind() == ErrorKind::NotFound => Err(anyhow!(
-            "no such file; an instrumented program writes its profile to {DEFAULT_FILE} in the \
-             directory where it starts, or to $LLVMPROF_OUTPUT"
-        )),
-        profile => Ok(profile?),
-    }
+/// Names the file in an error, and gives `advice` if it is missing.
+pub fn explained<T>(read: Result<T, Error>, path: &Path, advice: &str) -> Result<T> {
+    let read = read.map_err(|error| match error {
+        Error::Io(error) if error.kind() == ErrorKind::NotFound => {
+            anyhow!("no such file; {advice}")
+        }
+        error => error.into(),
+    });
+    read.with_context(|| text::escape_path(path))
 }

@@ -19,7 +19,7 @@ use pathprof_system::UsageError;
 use pathprof_system::installation::{BUNDLE, Bundle};
 use pathprof_wrappers::cargo::{Role, rustc_wrapper};
 
-use crate::commands::{Command, cargo, cc, cxx};
+use crate::commands::{Args as Command, cargo, cc, cxx};
 
 /// An exact path profiler for C, C++ and Rust
 #[derive(Parser)]
@@ -34,14 +34,10 @@ struct Cli {
 
 fn main() -> ExitCode {
     BUNDLE.get_or_init(|| include!(concat!(env!("OUT_DIR"), "/bundle.rs")));
-    match run() {
-        Ok(status) => status,
-        Err(_) if output::pipe_was_closed() => ExitCode::SUCCESS,
-        Err(error) => {
-            output::error(format_args!("{error:#}"));
-            ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
-        }
-    }
+    run().unwrap_or_else(|error| {
+        tracing::error!("{error:#}");
+        ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+    })
 }
 
 /// A wrapper's arguments are the compiler's, `-v` and `--` too, so clap never sees them.
@@ -70,5 +66,5 @@ fn run() -> anyhow::Result<ExitCode> {
         }
     };
     logging::start(verbose);
-    command.run()
+    commands::run(command)
 }

@@ -9,7 +9,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pathprof_sampling::settings::{self, EVENT_VARIABLE, Event, FUZZ_VARIABLE, PERIOD_VARIABLE};
 use pathprof_system::UsageError;
 
-use crate::output;
 use pathprof_profile::program::Program;
 
 #[derive(clap::Args)]
@@ -60,7 +59,9 @@ impl SampleArgs {
     pub fn warn_if_ignored(&self, program: &Program) {
         let asked = self.event.is_some() || self.period.is_some() || self.fuzz.is_some();
         if asked && !program.can_be_sampled() {
-            output::warn("no samples were taken, because nothing was built with --pp-mode=sample");
+            tracing::warn!(
+                "no samples were taken, because nothing was built with --pp-mode=sample"
+            );
         }
     }
 }

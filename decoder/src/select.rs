@@ -3,8 +3,6 @@
 use pathprof_analysis::select::{FunctionFilter, PathId};
 use pathprof_profile::program::Program;
 
-use crate::output;
-
 #[derive(clap::Args)]
 pub struct FunctionArgs {
     /// Only the functions whose name, symbol or key matches; may be repeated
@@ -27,10 +25,10 @@ impl FunctionArgs {
 
 pub fn warn_of_unmatched(filter: &FunctionFilter, programs: &[&Program]) {
     for pattern in filter.unmatched(programs) {
-        output::warn(format_args!(
+        tracing::warn!(
             "no function matches '{pattern}'; if it was inlined, its paths are in its callers \
              (`pathprof decode --all` lists every function)"
-        ));
+        );
     }
 }
 

@@ -13,9 +13,12 @@ use tempfile::TempPath;
 const PREFIX: &str = ".pathprof-";
 const PERMISSIONS: u32 = 0o666;
 
+/// It borrows nothing, which adapters such as `anstream`'s require.
+pub type Writer = dyn Write;
+
 /// Replaces the file at `path` by rename once `write` has succeeded, so a failure leaves the old
 /// one whole and a running program that has it mapped is not harmed.
-pub fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+pub fn replace<T>(path: &Path, write: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
     let replace = || {
         let old = std::fs::metadata(path).ok();
         // Renaming onto /dev/null or a FIFO would destroy it.
@@ -24,11 +27,11 @@ pub fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) 
         }
         // Through a symbolic link, replace the file that it names.
         let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let mut new = AtomicFile::beside(&path)?;
+        let new = AtomicFile::beside(&path)?;
         if let Some(old) = old {
             new.file.set_permissions(old.permissions())?;
         }
-        let value = buffered(&mut new.file, write)?;
+        let value = buffered(new.file.try_clone()?, write)?;
         new.rename(&path)?;
         Ok(value)
     };
@@ -36,7 +39,10 @@ pub fn replace<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) 
 }
 
 /// Gives `write` a buffer in front of `out`, and flushes it.
-pub fn buffered<T>(out: impl Write, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+pub fn buffered<T>(
+    out: impl Write + 'static,
+    write: impl FnOnce(&mut Writer) -> Result<T>,
+) -> Result<T> {
     let mut out = BufWriter::with_capacity(1 << 16, out);
     let value = write(&mut out)?;
     out.flush()?;

@@ -38,7 +38,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let file = args.output.as_deref();
-    load::refuse_to_replace(file, &args.inputs)?;
+    load::refuse_to_replace(file, args.inputs.paths())?;
     if let Some(legacy) = Legacy::read(&args.inputs.files)? {
         return legacy.list(&args);
     }
@@ -66,7 +66,7 @@ fn keep_functions_that_ran(program: &mut Program) {
     program.functions.retain(|function| !function.paths.is_empty());
     if program.functions.is_empty() && known > 0 {
         let functions = text::counted(known, "function");
-        output::note(format_args!("no path ran; --all lists {functions} that never ran"));
+        tracing::info!("no path ran; --all lists {functions} that never ran");
     }
 }
 
@@ -125,7 +125,7 @@ impl Legacy {
                     .to_owned()
             ));
         }
-        self.unreadable.iter().for_each(|cause| output::warn(format_args!("skipped {cause}")));
+        self.unreadable.iter().for_each(|cause| tracing::warn!("skipped {cause}"));
         output::write(args.output.as_deref(), |out| match args.format {
             TextOrJson::Text => Ok(decode::legacy::write_text(out, &self.profile)?),
             TextOrJson::Json => Ok(decode::legacy::write_json(out, &self.profile)?),

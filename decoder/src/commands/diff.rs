@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 impl Args {
     fn load(&self, path: &std::path::Path) -> Result<Program> {
         let inputs = Inputs { files: vec![path.into()], options: self.options.clone() };
-        load::refuse_to_replace(self.output.as_deref(), &inputs)?;
+        load::refuse_to_replace(self.output.as_deref(), inputs.paths())?;
         let program = inputs.load()?;
         self.sort.check(&program).with_context(|| text::escape_path(path))?;
         Ok(program)

@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if !format.is_text {
         output::refuse_terminal(file, &format!("{}'s format is", format.name))?;
     }
-    load::refuse_to_replace(file, &args.inputs)?;
+    load::refuse_to_replace(file, args.inputs.paths())?;
     let mut program = args.inputs.load()?;
     load::warn_of_incomplete(&program);
     let weight = args.weight.unwrap_or_default();

@@ -61,8 +61,8 @@ pub fn run(Args { wanted, llvm }: Args) -> Result<ExitCode> {
         words.push(installation::file(HEADER)?.into());
     }
     if (wanted.compile || wanted.link) && words.iter().any(|word| word.as_bytes().contains(&b' ')) {
-        output::warn(
-            "a shell will split these paths at their spaces; use `pathprof cc`, or quote the paths that --plugin and --runtime print",
+        tracing::warn!(
+            "a shell will split these paths at their spaces; use `pathprof cc`, or quote the paths that --plugin and --runtime print"
         );
     }
     let mut line = words.join(OsStr::new(" "));

@@ -23,8 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     output::refuse_terminal(Some(&args.output), "a profile is")?;
-    let snapshot = Inputs { files: Vec::new(), options: args.inputs.options.clone() };
-    load::refuse_to_replace(Some(&args.output), &snapshot)?;
+    load::refuse_to_replace(Some(&args.output), &args.inputs.options.since)?;
     let sum = load::sum(&args.inputs.files, args.inputs.options.since.as_deref())?;
     if sum.unreadable.iter().any(|(path, _)| load::is_same_file(path, &args.output)) {
         let name = text::escape_path(&args.output);
@@ -32,7 +31,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     output::write(Some(&args.output), |out| Ok(pathprof_format::write(&sum.profile, out)?))?;
     if sum.profile.losses.contains(&Loss::Saturated) {
-        output::warn("some sums passed 2^64 - 1, and saturated at that number");
+        tracing::warn!("some sums passed 2^64 - 1, and saturated at that number");
     }
     Ok(if sum.unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

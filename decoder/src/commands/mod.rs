@@ -1,20 +1,18 @@
 //! One module for each subcommand, with its clap `Args` and its `run`.
 
-use std::process::ExitCode;
-
-/// Declares each subcommand's variant and its dispatch. The help text is the doc comment on `Args`.
-macro_rules! commands {
-    ($($(#[$attribute:meta])* $variant:ident => $module:ident,)*) => {
+/// Declares a module's `Args` as a choice of subcommands, and its `run` as their dispatch. Each
+/// one's help text is the doc comment on its own `Args`.
+macro_rules! subcommands {
+    ($(#[$help:meta])* enum Args { $($(#[$attribute:meta])* $variant:ident => $module:ident,)* }) => {
+        $(#[$help])*
         #[derive(clap::Subcommand)]
-        pub enum Command {
+        pub enum Args {
             $($(#[$attribute])* $variant($module::Args),)*
         }
 
-        impl Command {
-            pub fn run(self) -> anyhow::Result<ExitCode> {
-                match self {
-                    $(Self::$variant(args) => $module::run(args),)*
-                }
+        pub fn run(args: Args) -> anyhow::Result<std::process::ExitCode> {
+            match args {
+                $(Args::$variant(args) => $module::run(args),)*
             }
         }
     };
@@ -39,7 +37,7 @@ mod run;
 mod wpp;
 
 // In the order of `pathprof --help`.
-commands! {
+subcommands! { enum Args {
     Cc => cc,
     #[command(name = "c++")]
     Cxx => cxx,
@@ -50,10 +48,12 @@ commands! {
     Decode => decode,
     Diff => diff,
     Merge => merge,
+    #[command(subcommand)]
     Wpp => wpp,
+    #[command(subcommand)]
     Causal => causal,
     Export => export,
     Doctor => doctor,
     Completions => completions,
     Manual => manual,
-}
+}}

@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         options.most_rows = usize::MAX;
     }
 
-    load::refuse_to_replace(file, &args.inputs)?;
+    load::refuse_to_replace(file, args.inputs.paths())?;
     let program = args.inputs.load()?;
     warn_of_unmatched(&query.functions, &[&program]);
     let report = Report::of(&program, &query).map_err(explain)?;
@@ -100,7 +100,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             bail!("no such path ran; `pathprof decode --path` shows a path whether or not it ran")
         }
         _ if report.paths.is_empty() && report.totals.paths_ran > 0 => {
-            output::note("none of the paths that ran is in a matching function");
+            tracing::info!("none of the paths that ran is in a matching function");
         }
         _ => {}
     }

@@ -9,7 +9,6 @@ use pathprof_system::launch;
 
 use crate::commands::program::ProgramArgs;
 use crate::load::{self, Inputs};
-use crate::output;
 use crate::sample_settings::SampleArgs;
 
 /// Run a program into a fresh profile, then summarise it on stderr
@@ -46,7 +45,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let status = program.wait()?;
     // The program's status is the result, whatever becomes of the summary.
     if let Err(error) = summarise(&destination, &args.sampling) {
-        output::warn(format_args!("{error:#}"));
+        tracing::warn!("{error:#}");
     }
     Ok(launch::exit_like(status))
 }
@@ -62,6 +61,6 @@ fn summarise(destination: &Destination, sampling: &SampleArgs) -> Result<()> {
     load::warn_of_incomplete(&program);
     sampling.warn_if_ignored(&program);
     super::report::summarize(&program)?;
-    output::note(format_args!("to see the paths on the source: {}", destination.report_command()));
+    tracing::info!("to see the paths on the source: {}", destination.report_command());
     Ok(())
 }

@@ -7,10 +7,10 @@ use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use pathprof_profile::sampling::Sampling;
 use pathprof_profile::text::escape;
 use prost::Message;
 
+use self::proto::Label;
 use super::stacks::{FrameId, NO_PATH, PathStack, StackFrame, Stacks};
 use super::{Export, Format};
 
@@ -30,12 +30,25 @@ const FIRST_EVENT: usize = 2;
 
 /// The file holds every weight, and viewers open it at the one that was asked for.
 fn write(out: &mut dyn Write, export: &Export) -> io::Result<()> {
-    let (mut builder, mut stacks) = (Builder::new(export), Stacks::new(export));
+    let (mut builder, mut stacks) = (Builder::default(), Stacks::new(export));
+    builder.string("");
+    // pprof prints a unit that it does not know after every number.
+    for name in ["count", "cost"].into_iter().chain(export.events.keys().map(String::as_str)) {
+        let unit = if name == "time" { "nanoseconds" } else { "count" };
+        let column = proto::ValueType { r#type: builder.string(name), unit: builder.string(unit) };
+        builder.profile.sample_type.push(column);
+    }
     stacks.visit(|path, _| {
-        builder.add_path(&path);
+        builder.add_path(&path, export);
         Ok(())
     })?;
-    builder.add_pathless(&mut stacks);
+    for (column, sampling) in (FIRST_EVENT..).zip(export.events.values()) {
+        if sampling.pathless != 0 {
+            let frame = StackFrame { name: NO_PATH.to_owned(), file: String::new(), line: 0 };
+            let amount = sampling.amount(sampling.pathless) as u64;
+            builder.add_sample(&[stacks.intern(frame)], column, amount, Vec::new());
+        }
+    }
     builder.add_frames(&stacks.frames);
 
     builder.profile.default_sample_type = builder.string(export.weight.name());
@@ -48,27 +61,13 @@ fn write(out: &mut dyn Write, export: &Export) -> io::Result<()> {
     zipped.finish().map(drop)
 }
 
+#[derive(Default)]
 struct Builder {
     profile: proto::Profile,
     strings: HashMap<String, i64>,
-    events: Vec<(String, Sampling)>,
 }
 
 impl Builder {
-    fn new(export: &Export) -> Self {
-        let mut builder =
-            Self { profile: Default::default(), strings: HashMap::new(), events: Vec::new() };
-        builder.string("");
-        builder.add_column("count", "count");
-        // pprof prints a unit that it does not know after every number.
-        builder.add_column("cost", "count");
-        for (event, sampling) in export.events.clone() {
-            builder.add_column(&event, if event == "time" { "nanoseconds" } else { "count" });
-            builder.events.push((event, sampling));
-        }
-        builder
-    }
-
     fn string(&mut self, text: &str) -> i64 {
         let table = &mut self.profile.string_table;
         *self.strings.entry(escape(text).into_owned()).or_insert_with_key(|text| {
@@ -77,57 +76,32 @@ impl Builder {
         })
     }
 
-    fn add_column(&mut self, name: &str, unit: &str) {
-        let column = proto::ValueType { r#type: self.string(name), unit: self.string(unit) };
-        self.profile.sample_type.push(column);
-    }
-
-    /// Adds a sample whose values are all zero, for the caller to fill in.
-    fn sample<'a>(
-        &mut self,
-        root_first: impl DoubleEndedIterator<Item = &'a FrameId>,
-    ) -> &mut proto::Sample {
-        let location_id = root_first.rev().map(|&frame| id_of(frame)).collect();
-        let value = vec![0; self.profile.sample_type.len()];
-        self.profile.sample.push(proto::Sample { location_id, value, label: Vec::new() });
-        self.profile.sample.last_mut().expect("one was just added")
+    /// `stack` starts at its root. The sample's other columns are zero.
+    fn add_sample(&mut self, stack: &[FrameId], column: usize, amount: u64, label: Vec<Label>) {
+        let location_id = stack.iter().rev().map(|&frame| id_of(frame)).collect();
+        let mut value = vec![0; self.profile.sample_type.len()];
+        value[column] = amount.try_into().unwrap_or(i64::MAX);
+        self.profile.sample.push(proto::Sample { location_id, value, label });
     }
 
     /// Counts and samples belong to a path as a whole; only its cost is divided among its lines.
-    fn add_path(&mut self, path: &PathStack) {
-        let count = path.tally.count;
-        self.sample(path.frames.iter()).value[COUNT] = clamp(count);
+    fn add_path(&mut self, path: &PathStack, export: &Export) {
+        self.add_sample(&path.frames, COUNT, path.tally.count, Vec::new());
         for (under, &cost) in &path.costs {
-            self.sample(path.frames.iter().chain(under)).value[COST] = clamp(cost);
+            self.add_sample(&[&path.frames[..], under].concat(), COST, cost, Vec::new());
         }
-        for index in 0..self.events.len() {
-            let (event, sampling) = &self.events[index];
+        for (column, (event, sampling)) in (FIRST_EVENT..).zip(&export.events) {
             let Some(&samples) = path.tally.samples.get(event) else { continue };
-            let amount = sampling.amount(samples) as i64;
+            let mut label = |key: &str, text: String| Label {
+                key: self.string(&format!("{event} {key}")),
+                str: self.string(&text),
+            };
             let (share, error) = (100.0 * sampling.share(samples), 100.0 * sampling.error(samples));
-            let mut labels = vec![(format!("{event} share"), format!("{share:.1}% ± {error:.1}"))];
-            if let Some(each) = sampling.per_run(samples, count) {
-                let unit = if event == "time" { " ns" } else { "" };
-                labels.push((format!("{event} per run"), format!("{each:.2}{unit}")));
-            }
-            let label = labels
-                .iter()
-                .map(|(key, text)| proto::Label { key: self.string(key), str: self.string(text) })
-                .collect();
-            let sample = self.sample(path.frames.iter());
-            sample.value[FIRST_EVENT + index] = amount;
-            sample.label = label;
-        }
-    }
-
-    fn add_pathless(&mut self, stacks: &mut Stacks) {
-        for index in 0..self.events.len() {
-            let sampling = &self.events[index].1;
-            if sampling.pathless != 0 {
-                let amount = sampling.amount(sampling.pathless) as i64;
-                let frame = StackFrame { name: NO_PATH.to_owned(), file: String::new(), line: 0 };
-                self.sample([stacks.intern(frame)].iter()).value[FIRST_EVENT + index] = amount;
-            }
+            let mut labels = vec![label("share", format!("{share:.1}% ± {error:.1}"))];
+            let unit = if event == "time" { " ns" } else { "" };
+            let each = sampling.per_run(samples, path.tally.count);
+            labels.extend(each.map(|each| label("per run", format!("{each:.2}{unit}"))));
+            self.add_sample(&path.frames, column, sampling.amount(samples) as u64, labels);
         }
     }
 
@@ -153,8 +127,4 @@ impl Builder {
 /// pprof reserves id 0.
 fn id_of(frame: FrameId) -> u64 {
     frame as u64 + 1
-}
-
-fn clamp(value: u64) -> i64 {
-    value.try_into().unwrap_or(i64::MAX)
 }

@@ -39,8 +39,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let (file, title) = (args.output.as_deref(), &escape_path(&args.file));
     let profile = args.paths.clone().unwrap_or_else(|| companion(&args.file));
-    let files = vec![args.file.clone(), profile.clone()];
-    load::refuse_to_replace(file, &load::Inputs { files, options: Default::default() })?;
+    load::refuse_to_replace(file, [&args.file, &profile])?;
     let runs = coz::parse(&fs_err::read(&args.file)?).with_context(|| title.clone())?;
     ensure!(!runs.is_empty(), "{title}: it is empty");
     let has_paths = args.paths.is_some() || profile.exists();

@@ -12,7 +12,6 @@ use pathprof_sampling::settings::Event;
 use pathprof_system::{destination, launch};
 
 use crate::commands::program::ProgramArgs;
-use crate::output;
 use crate::select::{FunctionArgs, parse_path_id};
 
 /// Run a program built with --pp-mode=sample, speeding up one path at a time virtually
@@ -63,18 +62,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         status = session.run(program.command())?;
     }
     if let Some(problem) = problem(&session) {
-        output::warn(problem);
+        tracing::warn!("{problem}");
     } else if !session.has_progress {
-        output::note(
-            "no progress point was reached, so each run is one experiment; --runs makes more",
+        tracing::info!(
+            "no progress point was reached, so each run is one experiment; --runs makes more"
         );
     }
     if session.paths.program.can_be_sampled() {
         let experiments = counted(session.experiments, "experiment");
         let file = destination::shell_word(&output.to_string_lossy());
-        output::note(format_args!(
-            "added {experiments}; to see the results: pathprof causal report {file}"
-        ));
+        tracing::info!("added {experiments}; to see the results: pathprof causal report {file}");
     }
     Ok(launch::exit_like(status))
 }

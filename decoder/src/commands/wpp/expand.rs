@@ -1,5 +1,7 @@
 //! `pathprof wpp expand`.
 
+use std::process::ExitCode;
+
 use anyhow::{Result, bail};
 use pathprof_analysis::trace::excerpt::{Excerpt, Start};
 use pathprof_profile::text::escape_path;
@@ -41,7 +43,7 @@ enum Format {
     Raw,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args) -> Result<ExitCode> {
     if args.format == Format::Raw {
         output::refuse_terminal(args.files.output(), "raw events are")?;
     }
@@ -64,5 +66,6 @@ pub fn run(args: Args) -> Result<()> {
             Format::Json => expand::write_json(out, &recording, &excerpts, args.blocks),
             Format::Raw => expand::write_raw(out, &recording, &excerpts),
         }?)
-    })
+    })?;
+    Ok(ExitCode::SUCCESS)
 }

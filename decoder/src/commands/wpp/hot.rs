@@ -1,5 +1,7 @@
 //! `pathprof wpp hot`.
 
+use std::process::ExitCode;
+
 use anyhow::{Result, bail};
 use clap::value_parser;
 use pathprof_analysis::trace::subpaths::{HotSubpaths, MinCost, Search};
@@ -73,7 +75,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args) -> Result<ExitCode> {
     let search = args.search()?;
     let recording = args.files.load()?;
     let sources = args.sources.sources();
@@ -85,5 +87,6 @@ pub fn run(args: Args) -> Result<()> {
         Format::Text => view().write_text(out, output::columns()),
         Format::Json => json::write(out, &found, &sources),
         Format::Html => write!(out, "{}", view()),
-    })
+    })?;
+    Ok(ExitCode::SUCCESS)
 }

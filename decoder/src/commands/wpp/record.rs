@@ -64,13 +64,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         recorder.record(program, args.memory_limit, &show, out)
     })?;
     let Summary { status, events, threads, file_bytes, losses } = summary;
-    losses.into_iter().for_each(|loss| output::warn(loss.explain().message));
+    losses.into_iter().for_each(|loss| tracing::warn!("{}", loss.explain().message));
     if events == 0 {
-        output::warn("the program sent no events. Was it built with --pp-mode=trace?");
+        tracing::warn!("the program sent no events. Was it built with --pp-mode=trace?");
     } else if !args.quiet {
         let (events, threads) = (counted(events, "event"), counted(threads as u64, "thread"));
         let bytes = counted(file_bytes, "byte");
-        output::note(format_args!("recorded {events} of {threads} in {name} ({bytes})"));
+        tracing::info!("recorded {events} of {threads} in {name} ({bytes})");
     }
     Ok(launch::exit_like(status))
 }

@@ -1,5 +1,7 @@
 //! `pathprof wpp stats`.
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use pathprof_render::trace::stats;
 
@@ -16,10 +18,11 @@ pub struct Args {
     format: TextOrJson,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args) -> Result<ExitCode> {
     let recording = args.files.load()?;
     output::write(args.files.output(), |out| match args.format {
         TextOrJson::Text => Ok(stats::write_text(out, &recording)?),
         TextOrJson::Json => Ok(stats::write_json(out, &recording)?),
-    })
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
