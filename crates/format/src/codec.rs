@@ -3,7 +3,7 @@
 use bincode::error::DecodeError;
 use serde::{Deserialize, Serialize};
 
-use crate::limits;
+use crate::{Error, limits};
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec(value, bincode::config::standard())
@@ -20,17 +20,17 @@ pub fn digest(value: &impl Serialize) -> u64 {
     hash(&encode(value))
 }
 
-/// Decodes a value that must fill `bytes` exactly.
-pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, String> {
+/// Decodes a value that must fill `bytes` exactly. `what` names it in an error.
+pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8], what: &str) -> Result<T, Error> {
     let config = bincode::config::standard().with_limit::<{ limits::DECODED_BYTES }>();
-    match bincode::serde::borrow_decode_from_slice(bytes, config) {
-        Ok((value, used)) if used == bytes.len() => Ok(value),
-        Ok(_) => Err("it has bytes left over".into()),
-        Err(DecodeError::UnexpectedEnd { .. }) => Err("it ends early".into()),
+    let cause = match bincode::serde::borrow_decode_from_slice(bytes, config) {
+        Ok((value, used)) if used == bytes.len() => return Ok(value),
+        Ok(_) => "it has bytes left over",
+        Err(DecodeError::UnexpectedEnd { .. }) => "it ends early",
         Err(DecodeError::LimitExceeded) => {
-            Err(format!("it passes the limit of {} bytes when decoded", limits::DECODED_BYTES))
+            &format!("it passes the limit of {} bytes when decoded", limits::DECODED_BYTES)
         }
-        Err(DecodeError::OtherString(cause)) => Err(cause),
-        Err(_) => Err("it holds a value that is out of range".into()),
-    }
+        Err(_) => "it holds a value that is out of range",
+    };
+    Err(Error::damaged(format!("{what} cannot be decoded: {cause}")))
 }

@@ -32,20 +32,14 @@ pub enum Error {
     Cut { actual: u64, needed: u64 },
     #[error("the profile is damaged: {0}")]
     Damaged(String),
+    #[error("the profile is damaged: {0}")]
+    NoSuchPath(#[from] pathprof_profile::NoSuchPath),
+    #[error("the profile is damaged: a path map cannot be decoded: {0}")]
+    Numbering(#[from] pathprof_paths::InvalidNumbering),
+    #[error("the profile is damaged: {0}")]
+    Grammar(#[from] pathprof_sequitur::InvalidGrammar),
     #[error("the profile is damaged or too large: {what} is {size}, and the limit is {limit}")]
     TooLarge { what: &'static str, size: u64, limit: u64 },
-}
-
-impl From<pathprof_profile::NoSuchPath> for Error {
-    fn from(cause: pathprof_profile::NoSuchPath) -> Self {
-        Self::damaged(cause.to_string())
-    }
-}
-
-impl From<pathprof_paths::InvalidNumbering> for Error {
-    fn from(cause: pathprof_paths::InvalidNumbering) -> Self {
-        Self::damaged(format!("a path map cannot be decoded: {cause}"))
-    }
 }
 
 impl Error {

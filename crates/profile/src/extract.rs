@@ -1,65 +1,52 @@
 //! Copies some of a module's functions, with only the names and locations that they use.
 
-use std::collections::HashMap;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::map::{FileId, FunctionMap, LocationId, ModuleMap, NameId, ScopeId, Terminator};
+use crate::map::{
+    FileId, FunctionMap, Location, LocationId, ModuleMap, NameId, Scope, ScopeId, Terminator,
+};
 
 impl ModuleMap {
     /// A map whose functions are these, in this order.
     pub fn extract(&self, functions: impl IntoIterator<Item = u32>) -> Self {
-        let part = Self {
+        let mut used = Used::default();
+        let copy = |index| used.function(self, self.functions[index as usize].clone());
+        let functions = functions.into_iter().map(copy).collect();
+        let mut skipped = self.skipped.clone();
+        skipped.iter_mut().for_each(|skipped| used.name(&mut skipped.symbol));
+        Self {
             name: self.name.clone(),
             directory: self.directory.clone(),
-            names: Vec::new(),
-            files: Vec::new(),
-            scopes: Vec::new(),
-            locations: Vec::new(),
-            functions: Vec::new(),
-            skipped: Vec::new(),
+            names: used.names.iter().map(|&id| self[id].to_vec()).collect(),
+            files: used.files.iter().map(|&id| self[id].clone()).collect(),
+            scopes: used.scopes.into_iter().collect(),
+            locations: used.locations.into_values().collect(),
+            functions,
+            skipped,
             ..*self
-        };
-        let mut copier = Copier { whole: self, part, copied: Copied::default() };
-        for index in functions {
-            copier.add_function(self.functions[index as usize].clone());
         }
-        for mut skipped in self.skipped.iter().cloned() {
-            copier.name(&mut skipped.symbol);
-            copier.part.skipped.push(skipped);
-        }
-        copier.part
     }
 }
 
-/// From ids in the whole to ids in the part.
+/// The tables of the part, in the order of first use. Each method turns an id in the whole into
+/// one in the part.
 #[derive(Default)]
-struct Copied {
-    names: HashMap<NameId, NameId>,
-    files: HashMap<FileId, FileId>,
-    scopes: HashMap<ScopeId, ScopeId>,
-    locations: HashMap<LocationId, LocationId>,
+struct Used {
+    names: IndexSet<NameId>,
+    files: IndexSet<FileId>,
+    scopes: IndexSet<Scope>,
+    locations: IndexMap<LocationId, Location>,
 }
 
-/// Each method turns an id in the whole into one in the part.
-struct Copier<'a> {
-    whole: &'a ModuleMap,
-    part: ModuleMap,
-    copied: Copied,
-}
-
-fn push<T>(table: &mut Vec<T>, item: T) -> u32 {
-    table.push(item);
-    table.len() as u32 - 1
-}
-
-impl Copier<'_> {
-    fn add_function(&mut self, mut function: FunctionMap) {
+impl Used {
+    fn function(&mut self, whole: &ModuleMap, mut function: FunctionMap) -> FunctionMap {
         self.name(&mut function.symbol);
-        function.scope.iter_mut().for_each(|scope| self.scope(scope));
+        function.scope.iter_mut().for_each(|scope| self.scope(whole, scope));
         for block in &mut function.blocks {
             self.name(&mut block.name);
             for call in &mut block.calls {
                 call.callee.iter_mut().for_each(|callee| self.name(callee));
-                call.location.iter_mut().for_each(|at| self.location(at));
+                call.location.iter_mut().for_each(|at| self.location(whole, at));
             }
             let decision = match &mut block.terminator {
                 Terminator::Branch { condition: at, .. }
@@ -69,41 +56,35 @@ impl Copier<'_> {
             };
             let probes = block.probes.iter_mut().map(|probe| &mut probe.location);
             let lines = block.locations.iter_mut().chain(&mut block.selects);
-            lines.chain(probes).chain(decision).for_each(|at| self.location(at));
+            lines.chain(probes).chain(decision).for_each(|at| self.location(whole, at));
         }
-        self.part.functions.push(function);
+        function
     }
 
     fn name(&mut self, id: &mut NameId) {
-        let add = || NameId(push(&mut self.part.names, self.whole[*id].to_vec()));
-        *id = *self.copied.names.entry(*id).or_insert_with(add);
+        id.0 = self.names.insert_full(*id).0 as u32;
     }
 
-    fn file(&mut self, id: &mut FileId) {
-        let add = || FileId(push(&mut self.part.files, self.whole[*id].clone()));
-        *id = *self.copied.files.entry(*id).or_insert_with(add);
+    fn scope(&mut self, whole: &ModuleMap, id: &mut ScopeId) {
+        let mut scope = whole[*id].clone();
+        self.name(&mut scope.symbol);
+        scope.file.0 = self.files.insert_full(scope.file).0 as u32;
+        id.0 = self.scopes.insert_full(scope).0 as u32;
     }
 
-    fn scope(&mut self, id: &mut ScopeId) {
-        if !self.copied.scopes.contains_key(id) {
-            let mut scope = self.whole[*id].clone();
-            self.name(&mut scope.symbol);
-            self.file(&mut scope.file);
-            self.copied.scopes.insert(*id, ScopeId(push(&mut self.part.scopes, scope)));
-        }
-        *id = self.copied.scopes[id];
-    }
-
-    fn location(&mut self, id: &mut LocationId) {
-        let stack = std::iter::successors(Some(*id), |&at| self.whole[at].inlined_at);
-        let new: Vec<_> = stack.take_while(|at| !self.copied.locations.contains_key(at)).collect();
+    fn location(&mut self, whole: &ModuleMap, id: &mut LocationId) {
+        let copy_of = |used: &Self, id| {
+            used.locations.get_index_of::<LocationId>(&id).map(|it| LocationId(it as u32))
+        };
+        let stack = std::iter::successors(Some(*id), |&at| whole[at].inlined_at);
+        let new: Vec<_> = stack.take_while(|at| !self.locations.contains_key(at)).collect();
         // A call comes before what was inlined into it.
         for at in new.into_iter().rev() {
-            let mut location = self.whole[at];
-            self.scope(&mut location.scope);
-            location.inlined_at = location.inlined_at.map(|call| self.copied.locations[&call]);
-            self.copied.locations.insert(at, LocationId(push(&mut self.part.locations, location)));
+            let mut location = whole[at];
+            self.scope(whole, &mut location.scope);
+            location.inlined_at = location.inlined_at.and_then(|call| copy_of(self, call));
+            self.locations.insert(at, location);
         }
-        *id = self.copied.locations[id];
+        *id = copy_of(self, *id).expect("it was just copied");
     }
 }

@@ -12,7 +12,7 @@ use crate::v1::records::{Header, ImageRecord, ModuleRecord, SlabRecord};
 use crate::{Error, Reader, codec, limits};
 
 pub(super) fn add_records(
-    source: &dyn Source,
+    source: &Source,
     header: &Header,
     sealed_end: u64,
     reader: &mut Reader,
@@ -78,8 +78,7 @@ fn add_module(
 
     let layout = SlabLayout::of(&build.map)?;
     let mut slabs = Slabs { build, saturated: false };
-    let first_slab = module.slabs.get();
-    records.walk::<SlabRecord>(first_slab, |records, slab, body| {
+    records.walk::<SlabRecord>(module.slabs.get(), |records, slab, body| {
         if slab.build.get() != id {
             return Err(Error::damaged("a module links to counters that are not its own"));
         }

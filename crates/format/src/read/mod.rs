@@ -24,20 +24,19 @@ use crate::{Error, Reader, limits, trace};
 impl Reader {
     /// Reads a profile, or the counts of a trace.
     pub fn read(&mut self, path: &Path) -> Result<Profile, Error> {
-        self.read_source(&*open(path)?)
+        self.read_source(&open(path)?)
     }
 
     pub fn read_trace(&mut self, path: &Path) -> Result<Trace, Error> {
         let source = open(path)?;
-        self.trace_in(&*source)?
-            .ok_or_else(|| read_header(&*source).err().unwrap_or(Error::NoTrace))
+        self.trace_in(&source)?.ok_or_else(|| read_header(&source).err().unwrap_or(Error::NoTrace))
     }
 
     pub fn read_bytes(&mut self, bytes: &[u8]) -> Result<Profile, Error> {
-        self.read_source(&bytes)
+        self.read_source(&Source::Memory(bytes.to_vec()))
     }
 
-    fn trace_in(&mut self, source: &dyn Source) -> Result<Option<Trace>, Error> {
+    fn trace_in(&mut self, source: &Source) -> Result<Option<Trace>, Error> {
         let size = source.size()?;
         if source.read_vec(0, size.min(trace::MAGIC.len() as u64))? != trace::MAGIC {
             return Ok(None);
@@ -45,7 +44,7 @@ impl Reader {
         trace::decode(&source.read_vec(0, size)?, self).map(Some)
     }
 
-    fn read_source(&mut self, source: &dyn Source) -> Result<Profile, Error> {
+    fn read_source(&mut self, source: &Source) -> Result<Profile, Error> {
         if let Some(trace) = self.trace_in(source)? {
             return Ok(trace.profile());
         }
@@ -70,10 +69,10 @@ impl Reader {
     }
 }
 
-fn open(path: &Path) -> Result<Box<dyn Source>, Error> {
+fn open(path: &Path) -> Result<Source, Error> {
     let mut file = File::open(path)?;
     if file.metadata()?.is_file() {
-        return Ok(Box::new(file));
+        return Ok(Source::File(file));
     }
     // A pipe cannot seek, so it is held whole, but only once it is known to be a profile.
     let mut bytes = Vec::new();
@@ -82,10 +81,10 @@ fn open(path: &Path) -> Result<Box<dyn Source>, Error> {
         file.take(limits::HELD_BYTES).read_to_end(&mut bytes)?;
         Error::check_limit("the size of the stream", bytes.len() as u64, limits::HELD_BYTES)?;
     }
-    Ok(Box::new(bytes))
+    Ok(Source::Memory(bytes))
 }
 
-fn read_header(source: &dyn Source) -> Result<Header, Error> {
+fn read_header(source: &Source) -> Result<Header, Error> {
     let start = source.read_vec(0, source.size()?.min(HEADER_BYTES))?;
     if start.is_empty() {
         return Err(Error::Empty);

@@ -14,7 +14,7 @@ use crate::Error;
 use crate::v1::records::{Header, Linked, RECORD_ALIGN};
 
 pub(super) struct Records<'a> {
-    source: &'a dyn Source,
+    source: &'a Source,
     live_start: u64,
     live_end: u64,
     /// Where each claimed range starts and ends.
@@ -26,7 +26,7 @@ const CHUNK_BYTES: u64 = 256 << 10;
 const ZEROS: [u8; 256] = [0; 256];
 
 impl<'a> Records<'a> {
-    pub fn new(source: &'a dyn Source, sealed_end: u64) -> Result<Self, Error> {
+    pub fn new(source: &'a Source, sealed_end: u64) -> Result<Self, Error> {
         let live_start = sealed_end.next_multiple_of(RECORD_ALIGN);
         let mut records =
             Self { source, live_start, live_end: 0, claimed: BTreeMap::new(), buffer: Vec::new() };
@@ -39,7 +39,7 @@ impl<'a> Records<'a> {
         if self.live_end != 0 && self.live_end <= self.live_start {
             return Err(Error::damaged("its live records end before they start"));
         }
-        self.source.check_size(self.live_end).map(drop)
+        self.source.check_size(self.live_end)
     }
 
     fn claim(&mut self, start: u64, bytes: u64) -> Result<(), Error> {
@@ -82,9 +82,7 @@ impl<'a> Records<'a> {
     /// Claims and reads bytes. The caller has checked `length` against a limit.
     pub fn bytes(&mut self, start: u64, length: u64) -> Result<Vec<u8>, Error> {
         self.claim(start, length)?;
-        let mut bytes = vec![0; length as usize];
-        self.source.fill(start, &mut bytes)?;
-        Ok(bytes)
+        self.source.read_vec(start, length)
     }
 
     /// Claims `words` words, and gives the index and value of each that is not zero, in order.

@@ -10,60 +10,45 @@ use zerocopy::FromBytes;
 
 use crate::Error;
 
-pub(super) trait Source {
+pub(super) enum Source {
+    File(File),
+    Memory(Vec<u8>),
+}
+
+impl Source {
     /// The size now. A running program may make it larger.
-    fn size(&self) -> io::Result<u64>;
+    pub fn size(&self) -> io::Result<u64> {
+        match self {
+            Self::File(file) => Ok(file.metadata()?.len()),
+            Self::Memory(bytes) => Ok(bytes.len() as u64),
+        }
+    }
 
-    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+    pub fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.read_exact_at(buffer, offset),
+            Self::Memory(bytes) => {
+                io::Read::read_exact(&mut bytes.get(offset as usize..).unwrap_or_default(), buffer)
+            }
+        }
+    }
 
-    fn check_size(&self, needed: u64) -> Result<u64, Error> {
+    pub fn check_size(&self, needed: u64) -> Result<(), Error> {
         let actual = self.size()?;
-        if actual < needed { Err(Error::Cut { actual, needed }) } else { Ok(actual) }
+        if actual < needed { Err(Error::Cut { actual, needed }) } else { Ok(()) }
     }
 
     /// Allocates only for bytes that exist.
-    fn read_vec(&self, offset: u64, length: u64) -> Result<Vec<u8>, Error> {
+    pub fn read_vec(&self, offset: u64, length: u64) -> Result<Vec<u8>, Error> {
         self.check_size(offset.saturating_add(length))?;
         let mut bytes = vec![0; length as usize];
         self.fill(offset, &mut bytes)?;
         Ok(bytes)
     }
-}
 
-impl dyn Source + '_ {
-    pub fn read<T: FromBytes>(&self, offset: u64) -> io::Result<T> {
+    pub fn read<T: FromBytes>(&self, offset: u64) -> Result<T, Error> {
         let mut bytes = vec![0; size_of::<T>()];
         self.fill(offset, &mut bytes)?;
         Ok(T::read_from_bytes(&bytes).expect("the size is that of the type"))
-    }
-}
-
-impl Source for File {
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.metadata()?.len())
-    }
-
-    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        self.read_exact_at(buffer, offset)
-    }
-}
-
-impl Source for &[u8] {
-    fn size(&self) -> io::Result<u64> {
-        Ok(self.len() as u64)
-    }
-
-    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        io::Read::read_exact(&mut self.get(offset as usize..).unwrap_or_default(), buffer)
-    }
-}
-
-impl Source for Vec<u8> {
-    fn size(&self) -> io::Result<u64> {
-        self.as_slice().size()
-    }
-
-    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        Source::fill(&self.as_slice(), offset, buffer)
     }
 }

@@ -23,8 +23,7 @@ struct Sections<'a> {
 pub fn decode(bytes: &[u8], reader: &mut Reader) -> Result<Trace, Error> {
     let sections = split(bytes)?;
     let index = sections.index.ok_or_else(|| Error::damaged("it has no index"))?;
-    let index: Index = codec::decode(&inflate(index)?)
-        .map_err(|cause| Error::damaged(format!("its index cannot be decoded: {cause}")))?;
+    let index: Index = codec::decode(&inflate(index)?, "its index")?;
     let grammar = join(&sections.grammars, &index)?;
     if grammar.largest_terminal().is_some_and(|largest| largest as usize >= index.events.len()) {
         return Err(Error::damaged("its grammar names an event that does not exist"));
@@ -94,22 +93,20 @@ fn split(bytes: &[u8]) -> Result<Sections<'_>, Error> {
 }
 
 fn join(payloads: &[&[u8]], index: &Index) -> Result<Grammar, Error> {
-    let invalid = |cause: pathprof_sequitur::InvalidGrammar| Error::damaged(cause.to_string());
     let places: HashMap<usize, usize> =
         index.threads.iter().enumerate().map(|(place, &(name, _))| (name, place)).collect();
     let mut whole = Grammar::default();
     if let Some(last) = index.threads.len().checked_sub(1) {
-        whole.extend(last, Vec::new()).map_err(invalid)?;
+        whole.extend(last, Vec::new())?;
     }
     for payload in payloads {
-        let (names, coded): (Vec<usize>, &[u8]) = codec::decode(payload)
-            .map_err(|cause| Error::damaged(format!("a grammar cannot be decoded: {cause}")))?;
-        let part = store::decode(coded).map_err(invalid)?;
+        let (names, coded): (Vec<usize>, &[u8]) = codec::decode(payload, "a grammar")?;
+        let part = store::decode(coded)?;
         let threads: Option<Vec<_>> = names.iter().map(|name| places.get(name).copied()).collect();
         let threads = threads
             .filter(|threads| threads.len() == part.sequence_count())
             .ok_or_else(|| Error::damaged("a grammar names a thread that does not exist"))?;
-        whole.append(&part, &threads).map_err(invalid)?;
+        whole.append(&part, &threads)?;
     }
     Ok(whole)
 }

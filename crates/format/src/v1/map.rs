@@ -98,9 +98,7 @@ pub fn encode_map(map: &model::ModuleMap) -> Vec<u8> {
 /// Decodes and validates a module's maps.
 pub fn decode_map(bytes: &[u8]) -> Result<model::ModuleMap, Error> {
     Error::check_limit("the size of a path map", bytes.len() as u64, limits::MAP_BYTES)?;
-    let map = codec::decode::<ModuleMap>(bytes)
-        .map_err(|cause| Error::damaged(format!("a path map cannot be decoded: {cause}")))?
-        .load()?;
+    let map = codec::decode::<ModuleMap>(bytes, "a path map")?.load()?;
     validate(&map)?;
     Ok(map)
 }

@@ -71,8 +71,7 @@ pub(crate) fn decode(
     bytes: &[u8],
     mut build_of: impl FnMut(&[u8]) -> Result<(BuildId, Build), Error>,
 ) -> Result<Profile, Error> {
-    let sealed: Sealed = codec::decode(bytes)
-        .map_err(|cause| Error::damaged(format!("its sealed part cannot be decoded: {cause}")))?;
+    let sealed: Sealed = codec::decode(bytes, "its sealed part")?;
     let losses = crate::losses::from_bits(sealed.losses)?;
     let mut profile = Profile { images: sealed.images, losses, ..Profile::default() };
     for (event, taken, pathless) in sealed.sampling {
