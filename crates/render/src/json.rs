@@ -6,12 +6,19 @@ use pathprof_profile::program::{self, Program};
 use serde::{Serialize, Serializer};
 
 /// Declares an object's fields, in order, and fills them. A promised field states its type, so that
-/// a change to the model cannot change the JSON unnoticed.
+/// a change to the model cannot change the JSON unnoticed. Fields after a `;` are left out if `None`.
 macro_rules! object {
-    ($($(#[$attribute:meta])* $field:ident $(: $type:ty)? = $value:expr),* $(,)?) => {{
+    ($($(#[$attribute:meta])* $field:ident $(: $type:ty)? = $value:expr),* $(,)?
+     $(; $($optional:ident: $its_type:ty = $option:expr,)*)?) => {{
         #[derive(serde::Serialize)]
-        struct Object<$($field),*> { $($(#[$attribute])* $field: $field),* }
-        Object { $($field: std::convert::identity$(::<$type>)?($value)),* }
+        struct Object<$($field,)* $($($optional),*)?> {
+            $($(#[$attribute])* $field: $field,)*
+            $($(#[serde(skip_serializing_if = "Option::is_none")] $optional: Option<$optional>),*)?
+        }
+        Object {
+            $($field: std::convert::identity$(::<$type>)?($value),)*
+            $($($optional: std::convert::identity::<$its_type>($option)),*)?
+        }
     }};
 }
 pub(crate) use object;

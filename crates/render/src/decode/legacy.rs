@@ -1,13 +1,13 @@
 //! Lists a profile from LLVM 2.9 to 3.3.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use pathprof_profile::legacy::LegacyProfile;
-use pathprof_profile::program::Incomplete;
+use pathprof_profile::program::{Incomplete, Program};
 use pathprof_profile::text::{counted, escape_bytes, from_bytes};
-use serde::Serialize;
 
-use crate::json;
+use crate::json::{self, object};
 
 /// What the listing lacks, beginning with why it has no blocks.
 fn incomplete(profile: &LegacyProfile) -> Vec<Incomplete> {
@@ -31,15 +31,11 @@ fn incomplete(profile: &LegacyProfile) -> Vec<Incomplete> {
     all
 }
 
-fn functions(profile: &LegacyProfile) -> Vec<Function> {
-    let mut functions: Vec<Function> = Vec::new();
-    for (&(number, path), &count) in &profile.counts {
-        let saturated = profile.saturated.contains(&(number, path));
-        let path = Path { id: path.to_string(), count, saturated };
-        match functions.last_mut() {
-            Some(function) if function.number == number => function.paths.push(path),
-            _ => functions.push(Function { number, paths: vec![path] }),
-        }
+/// By function number, each path's number, its count and whether that saturated.
+fn functions(profile: &LegacyProfile) -> BTreeMap<u32, Vec<(u32, u64, bool)>> {
+    let mut functions = BTreeMap::<_, Vec<_>>::new();
+    for (key @ &(number, path), &count) in &profile.counts {
+        functions.entry(number).or_default().push((path, count, profile.saturated.contains(key)));
     }
     functions
 }
@@ -48,9 +44,9 @@ pub fn write_text(out: &mut dyn Write, profile: &LegacyProfile) -> io::Result<()
     for command in &profile.commands {
         writeln!(out, "run: {}", escape_bytes(command))?;
     }
-    for function in functions(profile) {
-        writeln!(out, "function {}", function.number)?;
-        for Path { id, count, saturated } in function.paths {
+    for (number, paths) in functions(profile) {
+        writeln!(out, "function {number}")?;
+        for (id, count, saturated) in paths {
             writeln!(out, "  path {id}  count {count}{}", if saturated { " or more" } else { "" })?;
         }
     }
@@ -58,37 +54,19 @@ pub fn write_text(out: &mut dyn Write, profile: &LegacyProfile) -> io::Result<()
     incomplete(profile).iter().try_for_each(|missing| writeln!(out, "note: {}", missing.message))
 }
 
-#[derive(Serialize)]
-struct Document {
-    schema: u32,
-    legacy: bool,
-    commands: Vec<String>,
-    functions: Vec<Function>,
-    skipped: [json::Skipped; 0],
-    incomplete: Vec<json::Incomplete>,
-}
-
-#[derive(Serialize)]
-struct Function {
-    number: u32,
-    paths: Vec<Path>,
-}
-
-#[derive(Serialize)]
-struct Path {
-    id: String,
-    count: u64,
-    saturated: bool,
-}
-
 pub fn write_json(out: &mut dyn Write, profile: &LegacyProfile) -> io::Result<()> {
-    let document = Document {
-        schema: 1,
-        legacy: true,
-        commands: profile.commands.iter().map(|line| from_bytes(line).into_owned()).collect(),
-        functions: functions(profile),
-        skipped: [],
-        incomplete: incomplete(profile).iter().map(Into::into).collect(),
+    let path = |(id, count, saturated): (u32, _, _)| object! { id: String = id.to_string(), count: u64 = count, saturated: bool = saturated };
+    let program = Program { incomplete: incomplete(profile), ..Program::default() };
+    let document = object! {
+        schema: u32 = 1,
+        legacy: bool = true,
+        commands: Vec<_> = profile.commands.iter().map(|line| from_bytes(line)).collect(),
+        functions: Vec<_> = functions(profile).into_iter().map(|(number, paths)| object! {
+            number: u32 = number,
+            paths: Vec<_> = paths.into_iter().map(path).collect(),
+        }).collect(),
+        skipped = json::skipped(&program),
+        incomplete = json::incomplete(&program),
     };
     json::write(out, &document)
 }
