@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use pathprof_profile::program::{self, Program};
+use pathprof_profile::program::Program;
 use serde::{Serialize, Serializer};
 
 /// Declares an object's fields, in order, and fills them. A promised field states its type, so that
@@ -23,30 +23,16 @@ macro_rules! object {
 }
 pub(crate) use object;
 
-/// Declares an object whose fields are copied from those of the same names in `$source`.
-macro_rules! copied {
-    ($visibility:vis $name:ident from $source:ty { $($field:ident: $type:ty),* }) => {
-        #[derive(serde::Serialize)]
-        $visibility struct $name { $($field: $type),* }
-
-        impl From<&$source> for $name {
-            fn from(source: &$source) -> Self {
-                Self { $($field: source.$field.clone()),* }
-            }
-        }
-    };
-}
-pub(crate) use copied;
-
-copied!(pub Skipped from program::SkippedFunction { symbol: String, reason: String });
-copied!(pub Incomplete from program::Incomplete { reason: &'static str, message: String });
-
-pub fn skipped(program: &Program) -> Vec<Skipped> {
-    program.skipped.iter().map(Skipped::from).collect()
+pub fn skipped(program: &Program) -> impl Serialize {
+    Vec::from_iter(program.skipped.iter().map(|function| {
+        object! { symbol: &str = &function.symbol, reason: &str = &function.reason }
+    }))
 }
 
-pub fn incomplete(program: &Program) -> Vec<Incomplete> {
-    program.incomplete.iter().map(Incomplete::from).collect()
+pub fn incomplete(program: &Program) -> impl Serialize {
+    Vec::from_iter(program.incomplete.iter().map(|missing| {
+        object! { reason: &str = missing.reason, message: &str = &missing.message }
+    }))
 }
 
 /// Writes one line of JSON.

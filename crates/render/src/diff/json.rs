@@ -1,92 +1,19 @@
-//! `diff --format json`. These types are the schema that `docs/reference/json.md` describes.
+//! `diff --format json`. The schema that `docs/reference/json.md` describes.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
-use pathprof_analysis::diff::{self, Both, Diff, MatchedBy, Mismatch, PathRow, Status};
+use pathprof_analysis::diff::{Both, Diff, MatchedBy, Mismatch, PathRow, Side, Status, change};
 use pathprof_analysis::source::Sources;
 use pathprof_profile::program::Function;
 use pathprof_profile::text::from_bytes;
 use pathprof_profile::words;
 use serde::Serialize;
 
+use super::whole_route;
 use crate::drawing::{self, Drawers};
-use crate::json::{self, Incomplete};
-
-#[derive(Serialize)]
-struct Document<'a> {
-    schema: u32,
-    weight: &'a str,
-    old: Profile<'a>,
-    new: Profile<'a>,
-    summary: Summary,
-    paths: Vec<Path<'a>>,
-    functions: Vec<Comparison<'a>>,
-}
-
-#[derive(Serialize)]
-struct Profile<'a> {
-    file: &'a str,
-    paths: u64,
-    count: u128,
-    cost: u128,
-    unmatched_share: f64,
-    incomplete: Vec<Incomplete>,
-}
-
-#[derive(Serialize)]
-struct Summary {
-    changed: usize,
-    appeared: usize,
-    vanished: usize,
-    unmatched: usize,
-    unchanged: usize,
-}
-
-#[derive(Serialize)]
-struct Path<'a> {
-    status: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    matched_by: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<&'static str>,
-    start: &'static str,
-    end: &'static str,
-    route: String,
-    #[serde(flatten)]
-    comparison: Comparison<'a>,
-}
-
-#[derive(Serialize)]
-struct Comparison<'a> {
-    name: &'a str,
-    symbol: Cow<'a, str>,
-    file: Option<Cow<'a, str>>,
-    line: Option<u32>,
-    change: f64,
-    old: Side<'a>,
-    new: Side<'a>,
-}
-
-#[derive(Serialize)]
-struct Side<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    ids: Option<Vec<Id>>,
-    count: u128,
-    cost: u128,
-    share: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<f64>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    samples: BTreeMap<&'a str, u64>,
-}
-
-#[derive(Serialize)]
-struct Id {
-    key: String,
-    id: String,
-}
+use crate::json::{self, object};
 
 /// Lists `top` paths of each status.
 pub fn write(
@@ -96,25 +23,17 @@ pub fn write(
     sources: &Sources,
     top: usize,
 ) -> io::Result<()> {
-    let [old, new] = [0, 1].map(|side| {
-        let totals = &diff.totals[side];
-        Profile {
-            file: &names[side],
-            paths: totals.paths,
-            count: totals.count,
-            cost: totals.cost,
-            unmatched_share: diff.unmatched_shares()[side],
-            incomplete: json::incomplete(totals.program),
+    let profile = |side: usize| {
+        object! {
+            file: &str = &names[side],
+            paths: u64 = diff.totals[side].paths,
+            count: u128 = diff.totals[side].count,
+            cost: u128 = diff.totals[side].cost,
+            unmatched_share: f64 = diff.unmatched_shares()[side],
+            incomplete = json::incomplete(diff.totals[side].program),
         }
-    });
-    let rows = |status| diff.paths_that(status).count();
-    let summary = Summary {
-        changed: rows(Status::Changed),
-        appeared: rows(Status::Appeared),
-        vanished: rows(Status::Vanished),
-        unmatched: rows(Status::Unmatched),
-        unchanged: rows(Status::Unchanged),
     };
+    let rows = |status| diff.paths_that(status).count();
     let mut met: HashMap<Status, usize> = HashMap::new();
     let listed = diff.paths.iter().filter(|row| {
         let met = met.entry(row.status).or_default();
@@ -122,56 +41,81 @@ pub fn write(
         *met <= top
     });
     let mut drawers = Drawers::new(sources, drawing::Options::default());
-    let paths = listed.map(|row| path(row, &mut drawers)).collect();
     let functions = diff.functions.iter().take(top);
-    let functions = functions.map(|row| comparison(row.function, &row.sides, false)).collect();
-    let weight = diff.weight.name();
-    json::write(out, &Document { schema: 1, weight, old, new, summary, paths, functions })
+    let document = object! {
+        schema: u32 = 1,
+        weight: &str = diff.weight.name(),
+        old = profile(0),
+        new = profile(1),
+        summary = object! {
+            changed: usize = rows(Status::Changed),
+            appeared: usize = rows(Status::Appeared),
+            vanished: usize = rows(Status::Vanished),
+            unmatched: usize = rows(Status::Unmatched),
+            unchanged: usize = rows(Status::Unchanged),
+        },
+        paths: Vec<_> = listed.map(|row| path(row, whole_route(row, &mut drawers))).collect(),
+        functions: Vec<_> = functions.map(|row| comparison(row.function, &row.sides, false)).collect(),
+    };
+    json::write(out, &document)
 }
 
-fn path<'a>(row: &PathRow<'a>, drawers: &mut Drawers<'a>) -> Path<'a> {
+fn path(row: &PathRow, route: String) -> impl Serialize {
     let (function, number) = row.example();
     let decoded = function.decode(number);
-    Path {
-        status: match row.status {
+    let status = object! {
+        status: &str = match row.status {
             Status::Changed => "changed",
             Status::Appeared => "appeared",
             Status::Vanished => "vanished",
             Status::Unmatched => "unmatched",
             Status::Unchanged => "unchanged",
-        },
-        matched_by: row.matching.ok().map(|by| match by {
+        };
+        matched_by: Option<&str> = row.matching.ok().map(|by| match by {
             MatchedBy::Number => "number",
             MatchedBy::Decisions => "decisions",
         }),
-        reason: row.matching.err().map(|mismatch| match mismatch {
+        reason: Option<&str> = row.matching.err().map(|mismatch| match mismatch {
             Mismatch::NoSuchFunction => "no-such-function",
             Mismatch::NoSuchRoute => "no-such-route",
             Mismatch::NoDebugInfo => "no-debug-info",
         }),
-        start: words::start(decoded.start),
-        end: words::end(decoded.end),
-        route: super::whole_route(row, drawers),
-        comparison: comparison(function, &row.sides, true),
+    };
+    object! {
+        #[serde(flatten)]
+        status = status,
+        start: &str = words::start(decoded.start),
+        end: &str = words::end(decoded.end),
+        route: String = route,
+        #[serde(flatten)]
+        comparison = comparison(function, &row.sides, true),
     }
 }
 
-fn comparison<'a>(
-    function: &'a Function,
-    sides: &Both<diff::Side<'a>>,
-    with_ids: bool,
-) -> Comparison<'a> {
-    let id = |(function, path): &(&Function, u64)| Id { key: function.key(), id: path.to_string() };
-    let [old, new] = sides.each_ref().map(|side| Side {
-        ids: with_ids.then(|| side.paths.iter().map(id).collect()),
-        count: side.count,
-        cost: side.cost,
-        share: side.share,
-        error: side.error,
-        samples: side.samples.clone(),
-    });
+fn comparison(function: &Function, sides: &Both<Side>, with_ids: bool) -> impl Serialize {
     let (file, line) = function.declared_at().unzip();
-    let (name, symbol, change) =
-        (&*function.name, from_bytes(function.symbol()), diff::change(sides));
-    Comparison { name, symbol, file: file.map(from_bytes), line, change, old, new }
+    object! {
+        name: &str = &function.name,
+        symbol: Cow<str> = from_bytes(function.symbol()),
+        file: Option<Cow<str>> = file.map(from_bytes),
+        line: Option<u32> = line,
+        change: f64 = change(sides),
+        old = side(&sides[0], with_ids),
+        new = side(&sides[1], with_ids),
+    }
+}
+
+fn side(side: &Side, with_ids: bool) -> impl Serialize {
+    let ids = side.paths.iter().map(|(function, number)| {
+        object! { key: String = function.key(), id: String = number.to_string() }
+    });
+    object! {
+        #[serde(flatten)]
+        ids = object! { ; ids: Option<Vec<_>> = with_ids.then(|| ids.collect()), },
+        count: u128 = side.count,
+        cost: u128 = side.cost,
+        share: f64 = side.share;
+        error: Option<f64> = side.error,
+        samples: Option<&BTreeMap<&str, u64>> = Some(&side.samples).filter(|it| !it.is_empty()),
+    }
 }

@@ -8,7 +8,7 @@ use pathprof_analysis::trace::Recording;
 use pathprof_analysis::trace::excerpt::Excerpt;
 use pathprof_profile::{text, words};
 
-use super::{EventJson, label};
+use super::{event_json, label};
 use crate::numbers::counted;
 use crate::{json, route};
 
@@ -72,7 +72,7 @@ pub fn write_json(
         for (position, terminal) in excerpt.events(recording) {
             let object = &mut objects[terminal as usize];
             if object.is_empty() {
-                *object = serde_json::to_string(&EventJson::of(recording, terminal, with_blocks))?;
+                *object = serde_json::to_string(&event_json(recording, terminal, with_blocks))?;
             }
             let kind = if recording.number(terminal).is_some() { "path" } else { "entry" };
             let rest = &object[1..];

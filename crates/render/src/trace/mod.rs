@@ -11,6 +11,7 @@ use pathprof_profile::short_name::short_name;
 use pathprof_profile::{text, words};
 use serde::Serialize;
 
+use crate::json::object;
 use crate::route::path_name;
 
 /// `score#7`, or `enter score`.
@@ -23,38 +24,20 @@ fn label(recording: &Recording, terminal: u32) -> String {
 }
 
 /// An event's function and, unless the event is an entry, its path.
-#[derive(Serialize)]
-struct EventJson<'a> {
-    key: String,
-    symbol: Cow<'a, str>,
-    name: &'a str,
-    #[serde(flatten)]
-    path: Option<PathJson>,
-}
-
-#[derive(Serialize)]
-struct PathJson {
-    id: String,
-    start: &'static str,
-    end: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    blocks: Option<Vec<u32>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    next_block: Option<u32>,
-}
-
-impl<'a> EventJson<'a> {
-    fn of(recording: &'a Recording, terminal: u32, with_blocks: bool) -> Self {
-        let function = recording.function(terminal);
-        let path = recording.number(terminal).zip(recording.path(terminal));
-        let path = path.map(|(number, path)| PathJson {
-            id: number.to_string(),
-            start: words::start(path.start),
-            end: words::end(path.end),
-            blocks: with_blocks.then_some(path.blocks),
-            next_block: path.next_block.filter(|_| with_blocks),
-        });
-        let symbol = text::from_bytes(function.symbol());
-        Self { key: function.key(), symbol, name: &function.name, path }
+fn event_json(recording: &Recording, terminal: u32, with_blocks: bool) -> impl Serialize {
+    let function = recording.function(terminal);
+    let path = recording.number(terminal).zip(recording.path(terminal));
+    object! {
+        key: String = function.key(),
+        symbol: Cow<str> = text::from_bytes(function.symbol()),
+        name: &str = &function.name,
+        #[serde(flatten)]
+        path: Option<_> = path.map(|(number, path)| object! {
+            id: String = number.to_string(),
+            start: &str = words::start(path.start),
+            end: &str = words::end(path.end);
+            blocks: Option<Vec<u32>> = with_blocks.then_some(path.blocks),
+            next_block: Option<u32> = path.next_block.filter(|_| with_blocks),
+        }),
     }
 }

@@ -5,48 +5,11 @@ use std::io::{self, Write};
 use pathprof_analysis::trace::Recording;
 use pathprof_analysis::trace::summary::Summary;
 use pathprof_profile::trace::Ending;
-use serde::Serialize;
 
-use crate::json::{self, Incomplete};
+use crate::json::{self, object};
 use crate::numbers::{counted, thousands};
 
 const MOST_THREADS_LISTED: usize = 20;
-
-#[derive(Serialize)]
-struct Document {
-    schema: u32,
-    events: u64,
-    entries: u64,
-    paths: u64,
-    distinct_events: usize,
-    functions: usize,
-    rules: usize,
-    symbols: usize,
-    grammars: usize,
-    file_bytes: u64,
-    grammar_bytes: u64,
-    map_bytes: u64,
-    exit_code: Option<u8>,
-    signal: Option<u8>,
-    processes: usize,
-    threads: Vec<Thread>,
-    incomplete: Vec<Incomplete>,
-}
-
-#[derive(Serialize)]
-struct Thread {
-    thread: usize,
-    pid: u32,
-    tid: u32,
-    events: u64,
-}
-
-fn threads(Recording { trace, .. }: &Recording) -> impl Iterator<Item = Thread> {
-    trace.threads.iter().enumerate().map(|(thread, ids)| {
-        let events = trace.grammar.sequence_length(thread);
-        Thread { thread, pid: ids.process_id, tid: ids.thread_id, events }
-    })
-}
 
 pub fn write_json(out: &mut dyn Write, recording: &Recording) -> io::Result<()> {
     let (trace, summary) = (&recording.trace, Summary::of(recording));
@@ -54,24 +17,29 @@ pub fn write_json(out: &mut dyn Write, recording: &Recording) -> io::Result<()> 
         Ending::Exit(code) => (Some(code), None),
         Ending::Signal(signal) => (None, Some(signal)),
     };
-    let document = Document {
-        schema: 1,
-        events: trace.grammar.length(),
-        entries: summary.entries,
-        paths: summary.paths,
-        distinct_events: trace.events.len(),
-        functions: summary.functions,
-        rules: trace.grammar.rule_count(),
-        symbols: trace.grammar.symbol_count(),
-        grammars: trace.grammars,
-        file_bytes: trace.file_bytes,
-        grammar_bytes: summary.grammar_bytes,
-        map_bytes: trace.map_bytes,
-        exit_code,
-        signal,
-        processes: summary.processes,
-        threads: threads(recording).collect(),
-        incomplete: json::incomplete(&recording.program),
+    let document = object! {
+        schema: u32 = 1,
+        events: u64 = trace.grammar.length(),
+        entries: u64 = summary.entries,
+        paths: u64 = summary.paths,
+        distinct_events: usize = trace.events.len(),
+        functions: usize = summary.functions,
+        rules: usize = trace.grammar.rule_count(),
+        symbols: usize = trace.grammar.symbol_count(),
+        grammars: usize = trace.grammars,
+        file_bytes: u64 = trace.file_bytes,
+        grammar_bytes: u64 = summary.grammar_bytes,
+        map_bytes: u64 = trace.map_bytes,
+        exit_code: Option<u8> = exit_code,
+        signal: Option<u8> = signal,
+        processes: usize = summary.processes,
+        threads: Vec<_> = trace.threads.iter().enumerate().map(|(thread, ids)| object! {
+            thread: usize = thread,
+            pid: u32 = ids.process_id,
+            tid: u32 = ids.thread_id,
+            events: u64 = trace.grammar.sequence_length(thread),
+        }).collect(),
+        incomplete = json::incomplete(&recording.program),
     };
     json::write(out, &document)
 }
@@ -105,7 +73,9 @@ pub fn write_text(out: &mut dyn Write, recording: &Recording) -> io::Result<()> 
         }
     }
     writeln!(out, "\nthread      pid      tid           events")?;
-    for Thread { thread, pid, tid, events } in threads(recording).take(MOST_THREADS_LISTED) {
+    for (thread, ids) in trace.threads.iter().enumerate().take(MOST_THREADS_LISTED) {
+        let (pid, tid, events) =
+            (ids.process_id, ids.thread_id, trace.grammar.sequence_length(thread));
         writeln!(out, "{thread:>6} {pid:>8} {tid:>8} {:>16}", thousands(events))?;
     }
     match trace.threads.len().saturating_sub(MOST_THREADS_LISTED) {
