@@ -12,10 +12,12 @@
 pub mod artefacts;
 pub mod decoded;
 pub mod fuzz;
+mod mode;
 pub mod oracle;
 mod process;
 mod sandbox;
 
 pub use decoded::Decoded;
+pub use mode::Mode;
 pub use process::{Output, Run};
 pub use sandbox::Sandbox;

@@ -92,8 +92,12 @@ impl Sandbox {
     /// A bash script that stops at its first failure. It has `pathprof` on its `PATH`, and the
     /// paths of the plugin and the runtime in `$PLUGIN` and `$RUNTIME`.
     pub fn shell(&self, script: &str) -> Command {
+        self.shell_through(self.with_deadline("bash"), script)
+    }
+
+    /// Like [`Self::shell`], where `bash` is a command whose last word so far is bash.
+    pub fn shell_through(&self, mut bash: Command, script: &str) -> Command {
         let commands = artefacts::pathprof().parent().expect("it is a file");
-        let mut bash = self.with_deadline("bash");
         bash.args(["-e", "-o", "pipefail", "-c", script])
             .env("PATH", search_path([commands, artefacts::llvm_bin_dir()]))
             .env("PATHPROF_LIB_DIR", artefacts::lib_dir())

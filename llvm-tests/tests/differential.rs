@@ -6,7 +6,9 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use llvm_tests::fuzz::{Case, Generator};
 
 fn main() -> ExitCode {
-    let samples = [("csmith", Generator::Csmith, 0..16), ("ir", Generator::Ir, 0..32)];
+    // 24 seeds are once round the levels, the values of `at` and the modes.
+    let samples =
+        [("csmith", Generator::Csmith, 0..24), ("ir", Generator::Ir { programs: 3 }, 0..24)];
     let trials = samples.into_iter().flat_map(|(name, generator, seeds)| {
         seeds.map(move |seed| Trial::test(format!("{name}-{seed}"), move || check(generator, seed)))
     });
@@ -15,7 +17,7 @@ fn main() -> ExitCode {
 
 /// A program that runs too long proves nothing, so another that is built alike takes its place.
 fn check(generator: Generator, first_seed: u64) -> Result<(), Failed> {
-    for seed in (first_seed..).step_by(1000).take(10) {
+    for seed in (first_seed..).step_by(1200).take(10) {
         let case = Case::new(generator, seed)?;
         let outcome = case.check().map_err(|error| format!("{case}\n{error:#}"))?;
         if outcome.is_some_and(|agreement| agreement.path_runs > 0) {

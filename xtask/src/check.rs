@@ -1,4 +1,4 @@
-//! `cargo xtask test` and `lint`.
+//! `cargo xtask test`, `test-workloads`, `fuzz` and `lint`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -22,12 +22,28 @@ pub fn test() -> Result<()> {
         cargo.args(["test", "--workspace", "--locked", "--no-fail-fast"]);
         if llvm != Llvm::PREFERRED {
             cargo.args(FOR_EACH_LLVM.iter().flat_map(|name| ["--test", name]));
+            // The random programs cover these modes' code, and their runtimes know no LLVM.
+            cargo.args(["--", "--skip", "[mode=sample]", "--skip", "[mode=trace]"]);
         }
         cargo.env("PATHPROF_TEST_LLVM", llvm.major().to_string());
         cargo.env("PATHPROF_TEST_BIN", &built.command);
         shell::run(cargo.env("PATHPROF_LIB_DIR", &built.library_folder))?;
     }
     Ok(())
+}
+
+pub fn test_workloads() -> Result<()> {
+    setup::require_for_tests()?;
+    let tests = ["test", "--package", "llvm-tests", "--test", "workloads"];
+    shell::run(shell::cargo().args(tests).args(["--", "--include-ignored"]))
+}
+
+pub fn fuzz(arguments: &[String]) -> Result<()> {
+    setup::require_for_tests()?;
+    let mut cargo = shell::cargo();
+    cargo.args(["run", "--package", "llvm-tests", "--example", "fuzz"]);
+    cargo.args(["--config", "profile.dev.package.llvm-tests.opt-level=2", "--"]);
+    shell::run(cargo.args(arguments))
 }
 
 pub fn lint() -> Result<()> {
@@ -53,7 +69,9 @@ pub fn lint() -> Result<()> {
     lint_c_and_cxx()?;
     install_page_tools()?;
     shell::run(npm().args(["run", "lint"]))?;
-    shell::run(Command::new("shellcheck").arg(shell::root().join(".ci/run")))
+    shell::run(
+        Command::new("shellcheck").args([".ci/run", ".ci/oldest-rust"]).current_dir(shell::root()),
+    )
 }
 
 /// The shim, the header and the example. The tests' programs are odd on purpose.

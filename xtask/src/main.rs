@@ -5,7 +5,6 @@ mod bench;
 mod build;
 mod check;
 mod dist;
-mod fuzz;
 mod projects;
 mod setup;
 mod shell;
@@ -35,7 +34,11 @@ enum Task {
     /// Install the packages that the tests need
     Setup,
     /// Check random programs against the oracle, and shrink those that fail
-    Fuzz(fuzz::Fuzz),
+    #[command(disable_help_flag = true)]
+    Fuzz {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Run the slow tests too: every real program, at -O0 and -O2, and the oracle on them
     TestWorkloads,
     /// Measure what profiling costs, and what it gains
@@ -52,8 +55,8 @@ fn main() -> ExitCode {
         Task::TestInstall(choice) => dist::test_install(&choice),
         Task::Projects(projects) => projects::run(&projects),
         Task::Setup => setup::require_for_tests(),
-        Task::Fuzz(fuzz) => fuzz::run(&fuzz),
-        Task::TestWorkloads => test_workloads(),
+        Task::Fuzz { arguments } => check::fuzz(&arguments),
+        Task::TestWorkloads => check::test_workloads(),
         Task::Bench(bench) => bench::run(&bench),
     };
     match outcome {
@@ -63,10 +66,4 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
-}
-
-fn test_workloads() -> anyhow::Result<()> {
-    setup::require_for_tests()?;
-    let tests = ["test", "--package", "llvm-tests", "--test", "workloads"];
-    shell::run(shell::cargo().args(tests).args(["--", "--include-ignored"]))
 }

@@ -2,11 +2,9 @@
 // against its own.
 //
 // RUN: %cxx -O0 -c %s -o O0.o; %cxx -O2 -c -DOPTIMIZED %s -o O2.o
-// RUN: clang++ O0.o O2.o %runtime -o program; LLVMPROF_OUTPUT=O0.out ./program
-// RUN: clang++ O2.o O0.o %runtime -o program; LLVMPROF_OUTPUT=O2.out ./program
-// DECODE: O0.out
+// RUN: clang++ O0.o O2.o %runtime -o program; ./program
 // COUNTS: magnitude = 2 1
-// DECODE: O2.out
+// RUN: clang++ O2.o O0.o %runtime -o program; rm llvmprof.out; ./program
 // COUNTS: magnitude = 3
 __attribute__((noinline)) inline int magnitude(int n) {
   if (n < 0)

@@ -1,6 +1,8 @@
 // A process can reload a library more often than it has pthread keys, and load more libraries
 // than it has spare words of static TLS.
 //
+// A sampled library needs static thread-local storage.
+// XFAIL: [mode=sample]
 // RUN: %cc -O2 -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so
 // RUN: for i in $(seq 0 299); do cp plugin.so $i.so; done
 // RUN: clang %s -o program && ./program

@@ -1,5 +1,6 @@
 // After an edit, old counts are left out, or else decoded with the map that they were made with.
 //
+// MODES: count sample
 // RUN: cp %s program.c; %cc program.c %runtime -o program; ./program; ./program
 // RUN: sed -i 's|/\* edit \*/|if (n == 1) return 1;|' program.c
 // RUN: %cc program.c %runtime -o program; ./program

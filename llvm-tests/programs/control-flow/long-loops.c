@@ -1,5 +1,7 @@
 // A loop that is counted from its trip count, when that is one more than its counter can hold.
 //
+// The other modes visit each of the 2^32 turns.
+// MODES: count
 // RUN: PATHPROF_OPTIONS=at=source %cc -O2 %s %runtime -o program && ./program
 // COUNTS: all_bytes = 254 1 1
 // COUNTS: all_words = 4294967294 1 1

@@ -4,6 +4,7 @@
 // RUN: %cc -O2 %s %runtime -o program; mkdir elsewhere profiles
 // RUN: ./program
 // TOTAL: wide = 60000
+// MODES: count sample
 // RUN: LLVMPROF_OUTPUT=profiles/%p.out ./program; pathprof merge profiles/* -o all.out
 // DECODE: all.out
 // TOTAL: wide = 60000

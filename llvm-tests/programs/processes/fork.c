@@ -6,6 +6,7 @@
 // TOTAL: wide = 120
 //
 // With a file for each process, neither holds the other's counts.
+// MODES: count sample
 // RUN: LLVMPROF_OUTPUT=%p.out ./program; test $(ls [0-9]*.out | wc -l) = 2
 // RUN: pathprof merge [0-9]*.out -o both.out
 // DECODE: both.out

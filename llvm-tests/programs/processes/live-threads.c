@@ -1,10 +1,12 @@
 // 2,000 threads alive together, twice. The second wave counts where the first did.
 //
 // RUN: %cc -O2 %s %runtime -o program
-// RUN: LLVMPROF_OUTPUT=one.out ./program; ./program twice
-// RUN: test $(wc -c < llvmprof.out) -le $(($(wc -c < one.out) * 11 / 10))
+// RUN: ./program twice
 // COUNTS: narrow = 8000 8000 8000
 // COUNTS: wide = 8000 8000 8000
+// MODES: count sample
+// RUN: LLVMPROF_OUTPUT=one.out ./program
+// RUN: test $(wc -c < llvmprof.out) -le $(($(wc -c < one.out) * 11 / 10))
 #include "../Inputs/counted.h"
 #include "../Inputs/workers.h"
 

@@ -1,5 +1,6 @@
 // The program works when it is sent a line, and answers when it has done so.
 //
+// MODES: count sample
 // RUN: %cc -O2 %s %runtime -o program
 // RUN: coproc ./program; work() { echo >&"${COPROC[1]}"; read -r <&"${COPROC[0]}"; }; \
 // RUN:   work; pathprof merge llvmprof.out -o first.out; \

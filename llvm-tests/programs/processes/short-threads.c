@@ -1,11 +1,13 @@
 // 10,000 threads, one after another, need no more room in the file or in memory than 100 do.
 //
 // RUN: %cc -O2 %s %runtime -o program
-// RUN: LLVMPROF_OUTPUT=few.out ./program 100 > few.maps; ./program 10000 > many.maps
-// RUN: test $(wc -c < llvmprof.out) -le $((2 * $(wc -c < few.out)))
-// RUN: test $(wc -l < many.maps) -le $((5 + $(wc -l < few.maps)))
+// RUN: ./program 10000 > many.maps
 // COUNTS: narrow = 10000 10000 10000
 // COUNTS: wide = 10000 10000 10000
+// MODES: count sample
+// RUN: LLVMPROF_OUTPUT=few.out ./program 100 > few.maps
+// RUN: test $(wc -c < llvmprof.out) -le $((2 * $(wc -c < few.out)))
+// RUN: test $(wc -l < many.maps) -le $((5 + $(wc -l < few.maps)))
 #include "../Inputs/counted.h"
 #include "../Inputs/workers.h"
 #include <stdio.h>

@@ -1,6 +1,8 @@
 // A signal can arrive at any instruction, and its handler may unwind. This steps through every way
 // of counting a hashed path: a new key, its first slot, a later one, and an overflow table.
 //
+// With mode=sample, a handler cannot unwind from the call that takes a sample.
+// MODES: count trace
 // EACH: %FLAGS = -O0 | -O2 | -O2 -fPIC
 // RUN: %cc %FLAGS %s %runtime -o program
 // RUN: ./program

@@ -1,15 +1,17 @@
-// Runs a generated module. This file is neither instrumented nor logged.
+// Runs the programs of a generated module. This file is neither instrumented nor logged.
 #include <cerrno>
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 
 using Entry = unsigned (*)(unsigned);
 
 extern "C" {
-// Ends with a null pointer.
-extern const Entry entries[];
+// Each program's list of entries. Null pointers end the lists, and this list of them.
+extern const Entry *const programs[];
 // Whatever could repeat without end spends fuel, and stops when there is none.
 int fuel;
 // The latest setjmp whose frame is known to be live.
@@ -53,7 +55,7 @@ static void call(Entry entry, unsigned argument) {
   }
 }
 
-int main() {
+static void run(const Entry *entries) {
   unsigned argument = 1;
   auto next = [&] { return argument = argument * 2654435761u + 12345; };
   for (int round = 0; round < 4; round++) {
@@ -63,4 +65,20 @@ int main() {
       call(*entry, next());
     }
   }
+}
+
+// A program may exit, so all but the last have a process of their own.
+int main() {
+  const Entry *const *program = programs;
+  for (; program[1]; program++) {
+    if (fork() == 0) {
+      run(*program);
+      exit(0);
+    }
+    int status;
+    wait(&status);
+    printf("status %d\n", status);
+    fflush(stdout);
+  }
+  run(*program);
 }

@@ -1,14 +1,11 @@
-//! Prints a list of shapes as a module of LLVM IR. Variables are allocas, as from a front end.
+//! Prints programs, each a list of shapes, as one module of LLVM IR. Variables are allocas, as from a front end.
 
-use super::loops::OpenLoop;
-use super::shape::Shape;
+use super::shape::{Loop, Shape};
 
 const PRELUDE: &str = r#"target triple = "x86_64-pc-linux-gnu"
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 @fuel = external global i32
 @jump_target = external global ptr
-@data = internal global [512 x i32] zeroinitializer
-@sink = internal global i32 0
 declare i32 @opaque(i32) nounwind
 declare i32 @maybe_raise(i32)
 declare i32 @maybe_jump_back(i32) nounwind
@@ -21,16 +18,36 @@ declare ptr @__cxa_begin_catch(ptr) nounwind
 declare void @__cxa_end_catch() nounwind
 "#;
 
+/// How the names of the globals that one program defines begin.
+const OWN_GLOBALS: [&str; 5] = ["@f.", "@data", "@sink", "@targets.", "@entries"];
+
 /// What clang puts in a module for `-fPIC`.
 const PIC_FLAG: &str = "!llvm.module.flags = !{!0}\n!0 = !{i32 8, !\"PIC Level\", i32 2}\n";
 /// And for `-fPIE`, which is its default.
 const PIE_FLAGS: &str = "!llvm.module.flags = !{!0, !1}\n!0 = !{i32 8, !\"PIC Level\", i32 2}\n\
     !1 = !{i32 7, !\"PIE Level\", i32 2}\n";
 
-pub fn module(shapes: &[Shape], pic: bool) -> String {
+pub fn module(programs: &[Vec<Shape>], pic: bool) -> String {
+    let mut text = String::from(PRELUDE);
+    let mut tables = String::new();
+    for (index, shapes) in programs.iter().enumerate() {
+        // Each program has globals of its own, so that the optimiser sees it as it would alone.
+        let rename = |text: String, name: &str| {
+            text.replace(name, &name.replace('@', &format!("@p{index}.")))
+        };
+        text += &OWN_GLOBALS.into_iter().fold(program(shapes), rename);
+        tables += &format!("ptr @p{index}.entries, ");
+    }
+    text += &format!("\n@programs = constant [{} x ptr] [{tables}ptr null]\n", programs.len() + 1);
+    text + if pic { PIC_FLAG } else { PIE_FLAGS }
+}
+
+fn program(shapes: &[Shape]) -> String {
     let functions: Vec<_> =
         shapes.chunk_by(|_, next| !matches!(next, Shape::Function { .. })).collect();
-    let mut text = String::from(PRELUDE);
+    let mut text = String::from(
+        "\n@data = internal global [512 x i32] zeroinitializer\n@sink = internal global i32 0\n",
+    );
     let mut entries = Vec::new();
     for (index, &shapes) in functions.iter().enumerate() {
         let (linkage, attributes, exported) = match shapes[0] {
@@ -38,18 +55,17 @@ pub fn module(shapes: &[Shape], pic: bool) -> String {
             _ => ("", "", true),
         };
         if exported || index == 0 {
-            entries.push(format!("ptr @f{index}"));
+            entries.push(format!("ptr @f.{index}"));
         }
         let body = Body::of(index, functions.len(), shapes);
         text += &format!(
-            "\n{}define {linkage} i32 @f{index}(i32 %argument) {attributes} \
+            "\n{}define {linkage} i32 @f.{index}(i32 %argument) {attributes} \
              personality ptr @__gxx_personality_v0 {{\nentry:\n{}{}}}\n",
             body.globals, body.allocas, body.text
         );
     }
     entries.push("ptr null".into());
-    text += &format!("\n@entries = constant [{} x ptr] [{}]\n", entries.len(), entries.join(", "));
-    text + if pic { PIC_FLAG } else { PIE_FLAGS }
+    text + &format!("\n@entries = constant [{} x ptr] [{}]\n", entries.len(), entries.join(", "))
 }
 
 /// A construct that awaits its `End`.
@@ -57,6 +73,20 @@ pub enum Open {
     If { otherwise: Option<String>, after: String },
     Loop(OpenLoop),
     Try { pad: String, catches: bool, invoking_blocks: Vec<String> },
+}
+
+#[derive(Clone)]
+pub struct OpenLoop {
+    pub shape: Loop,
+    /// The variables that hold the counter and its end.
+    pub counter: String,
+    pub end: String,
+    /// How many turns it may take without spending fuel.
+    pub free_turns: u32,
+    pub header: String,
+    pub done: String,
+    pub latch: String,
+    pub after: String,
 }
 
 /// One function as it is written. There is always a current block that lacks its terminator.

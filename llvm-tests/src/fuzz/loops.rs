@@ -1,25 +1,11 @@
 //! Prints counted loops. Each ends even if a `goto` enters it in the middle.
 
-use super::emit::{Body, Open};
+use super::emit::{Body, Open, OpenLoop};
 use super::shape::{Counter, Loop, Trips};
 
 /// Loops that spend no fuel multiply the running time, so together they may only turn this often.
 const FREE_TURNS: u32 = 600;
 const MOST_SMALL_TRIPS: u32 = 8;
-
-#[derive(Clone)]
-pub struct OpenLoop {
-    shape: Loop,
-    /// The variables that hold the counter and its end.
-    counter: String,
-    end: String,
-    /// How many turns it may take without spending fuel.
-    free_turns: u32,
-    header: String,
-    done: String,
-    pub latch: String,
-    pub after: String,
-}
 
 impl Counter {
     fn ty(self) -> String {

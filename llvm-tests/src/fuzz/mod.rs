@@ -15,7 +15,7 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use crate::oracle::{Agreement, Subject, TooLong, Undefined};
-use crate::{Run, Sandbox};
+use crate::{Mode, Run, Sandbox};
 
 /// Csmith's programs need not end, and those that pass this limit are set aside.
 const LOG_LIMIT: u64 = 2_000_000;
@@ -35,43 +35,48 @@ const LIGHT_PIPELINES: [&str; 4] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Generator {
     Csmith,
-    /// The shapes that Csmith never makes.
-    Ir,
+    /// The shapes that Csmith never makes. Starting clang and lld takes as long as compiling a
+    /// program, so several share a module.
+    Ir {
+        programs: usize,
+    },
 }
 
 #[derive(Clone)]
-enum Program {
+enum Programs {
     C(Vec<String>),
-    Ir(Vec<shape::Shape>),
+    Ir(Vec<Vec<shape::Shape>>),
 }
 
-/// One program and one way to build it, both decided by a seed.
+/// The programs of one module and one way to build it, all decided by a seed.
 #[derive(Clone)]
 pub struct Case {
     seed: u64,
-    program: Program,
+    programs: Programs,
     subject: Subject,
 }
 
 impl Case {
-    /// Any eight seeds in a row cover `-O0` to `-O3` with both values of `at`.
+    /// Any eight seeds in a row cover `-O0` to `-O3` with both values of `at`, and any 24 cover
+    /// those in each mode.
     pub fn new(generator: Generator, seed: u64) -> Result<Self> {
         let mut rng = Rng::with_seed(seed);
         let level = format!("-O{}", seed % 4);
         let at = if seed % 8 < 4 { "at=optimized" } else { "at=source" };
-        let (program, mut subject) = match generator {
+        let (programs, mut subject) = match generator {
             Generator::Csmith => {
                 let debug = if rng.u8(..3) == 0 { "-g" } else { "-g0" };
                 let subject = Subject::new("case.c", &[&level, debug, csmith::INCLUDE], at);
-                (Program::C(csmith::generate(seed, &mut rng)?), subject)
+                (Programs::C(csmith::generate(seed, &mut rng)?), subject)
             }
-            Generator::Ir => {
+            Generator::Ir { programs } => {
                 let mut subject = Subject::new("case.ll", &[&level], at);
                 subject.link = vec!["driver.o".into(), "-lstdc++".into()];
                 if rng.u8(..3) == 0 {
                     subject.passes = rng.choice(LIGHT_PIPELINES).map(String::from);
                 }
-                (Program::Ir(shape::generate(&mut rng)), subject)
+                let generate = |_| shape::generate(&mut rng.fork());
+                (Programs::Ir((0..programs).map(generate).collect()), subject)
             }
         };
         // Each of these reaches a thread's counters by different code.
@@ -88,19 +93,38 @@ impl Case {
             }
             _ => {}
         }
-        subject.log_limit = LOG_LIMIT;
-        Ok(Self { seed, program, subject })
+        subject.mode = Mode::ALL[seed as usize % Mode::ALL.len()];
+        Ok(Self { seed, programs, subject })
     }
 
-    /// `None` if the program says nothing about the profiler: it ran too long to be checked, it ran
+    pub fn programs(&self) -> usize {
+        match &self.programs {
+            Programs::C(_) => 1,
+            Programs::Ir(programs) => programs.len(),
+        }
+    }
+
+    /// Two cases that share out this one's programs, unless it has only one.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let Programs::Ir(all) = &self.programs else { return None };
+        let halves: [_; 2] = all.split_at(all.len() / 2).into();
+        (all.len() > 1).then(|| halves.map(|half| self.with(Programs::Ir(half.to_vec()))))
+    }
+
+    fn with(&self, programs: Programs) -> Self {
+        Self { seed: self.seed, programs, subject: self.subject.clone() }
+    }
+
+    /// `None` if a program says nothing about the profiler: it ran too long to be checked, it ran
     /// into `unreachable`, or LLVM cannot compile it even without the plugin.
     pub fn check(&self) -> Result<Option<Agreement>> {
         let sandbox = Sandbox::new();
         sandbox.write(&self.subject.sources[0], self.source());
-        if matches!(self.program, Program::Ir(_)) {
+        if matches!(self.programs, Programs::Ir(_)) {
             sandbox.write("driver.o", &*DRIVER);
         }
-        match self.subject.check(&sandbox) {
+        let log_limit = LOG_LIMIT * self.programs() as u64;
+        match (Subject { log_limit, ..self.subject.clone() }).check(&sandbox) {
             Err(error) if error.is::<TooLong>() || error.is::<Undefined>() => Ok(None),
             Err(_) if !self.compiles_plainly(&sandbox) => Ok(None),
             outcome => outcome.map(Some),
@@ -110,20 +134,20 @@ impl Case {
     /// The smallest case found, within `attempts` builds, that fails as this one does.
     pub fn shrink(&self, attempts: usize) -> Self {
         let Some(failure) = self.kind_of_failure() else { return self.clone() };
-        let with = |program| Self { program, ..self.clone() };
-        let fails = |program| with(program).kind_of_failure().as_ref() == Some(&failure);
-        with(match &self.program {
-            Program::C(lines) => {
-                Program::C(shrink::shrink(lines, attempts, csmith::can_remove, |it| {
-                    fails(Program::C(it.to_vec()))
-                }))
+        let fails = |case: &Self| case.kind_of_failure().as_ref() == Some(&failure);
+        if let Some(half) = self.halves().into_iter().flatten().find(fails) {
+            return half.shrink(attempts);
+        }
+        self.with(match &self.programs {
+            Programs::C(lines) => {
+                let fails = |lines: &[_]| fails(&self.with(Programs::C(lines.to_vec())));
+                Programs::C(shrink::shrink(lines, attempts, csmith::can_remove, fails))
             }
-            Program::Ir(shapes) => Program::Ir(shrink::shrink(
-                shapes,
-                attempts,
-                |_| true,
-                |it| fails(Program::Ir(it.to_vec())),
-            )),
+            Programs::Ir(programs) if programs.len() == 1 => {
+                let fails = |shapes: &[_]| fails(&self.with(Programs::Ir(vec![shapes.to_vec()])));
+                Programs::Ir(vec![shrink::shrink(&programs[0], attempts, |_| true, fails)])
+            }
+            together => together.clone(),
         })
     }
 
@@ -134,7 +158,7 @@ impl Case {
         let dir = parent.join(format!("{language}-{}", self.seed));
         fs_err::create_dir_all(&dir)?;
         fs_err::write(dir.join(source), self.source())?;
-        if matches!(self.program, Program::Ir(_)) {
+        if matches!(self.programs, Programs::Ir(_)) {
             fs_err::write(dir.join("driver.cpp"), DRIVER_SOURCE)?;
         }
         let error = self.check().err().map(|error| format!("{error:#}")).unwrap_or_default();
@@ -150,10 +174,10 @@ impl Case {
     }
 
     fn source(&self) -> String {
-        match &self.program {
-            Program::C(lines) => lines.join("\n"),
-            Program::Ir(shapes) => {
-                emit::module(shapes, self.subject.flags.contains(&"-fPIC".into()))
+        match &self.programs {
+            Programs::C(lines) => lines.join("\n"),
+            Programs::Ir(programs) => {
+                emit::module(programs, self.subject.flags.contains(&"-fPIC".into()))
             }
         }
     }
@@ -166,10 +190,10 @@ impl Case {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Subject { sources, flags, options, passes, shared, .. } = &self.subject;
+        let Subject { sources, flags, mode, options, passes, shared, .. } = &self.subject;
         write!(f, "seed {}: {}", self.seed, sources[0].display())?;
         flags.iter().try_for_each(|flag| write!(f, " {}", flag.display()))?;
-        write!(f, "{} with {options}", if *shared { " -shared" } else { "" })?;
+        write!(f, "{} with mode={mode};{options}", if *shared { " -shared" } else { "" })?;
         passes.iter().try_for_each(|passes| write!(f, ", through opt -passes='{passes}'"))
     }
 }

@@ -176,11 +176,16 @@ pub fn generate(rng: &mut Rng) -> Vec<Shape> {
 fn random_body(rng: &mut Rng) -> Vec<Shape> {
     let kinds: Vec<u8> =
         (0..KINDS).filter(|&kind| kind < COMMON_KINDS || rng.u8(..3) == 0).collect();
+    // Long rows of `if`s and huge switches take most of the compiler's time.
+    let is_large = rng.u8(..8) == 0;
     let mut body = Vec::new();
     let mut depth = 0;
     for _ in 0..rng.u8(6..50) {
-        let shape =
-            if rng.u8(..8) < depth { Shape::End } else { random_shape(pick(rng, &kinds), rng) };
+        let shape = if rng.u8(..8) < depth {
+            Shape::End
+        } else {
+            random_shape(pick(rng, &kinds), is_large, rng)
+        };
         body.push(shape.clone());
         match shape {
             Shape::If(_) => depth += 1,
@@ -209,7 +214,7 @@ fn random_work(rng: &mut Rng) -> Shape {
 const COMMON_KINDS: u8 = 7;
 const KINDS: u8 = 23;
 
-fn random_shape(kind: u8, rng: &mut Rng) -> Shape {
+fn random_shape(kind: u8, is_large: bool, rng: &mut Rng) -> Shape {
     let function = rng.usize(..64);
     let outer = pick(rng, &[0, 0, 0, 1, 2]);
     let action = match kind {
@@ -223,10 +228,12 @@ fn random_shape(kind: u8, rng: &mut Rng) -> Shape {
             return Shape::Goto { labels: [rng.usize(..64), rng.usize(..64)], via };
         }
         9 => {
-            let count = pick(rng, &[2, 3, 5, 8, 12, 17, 24, 40, 63, 66, 130]);
+            let count =
+                pick(rng, if is_large { &[17, 24, 40, 63, 66, 130] } else { &[2, 3, 3, 5, 8, 12] });
             return Shape::Diamonds { count, threshold: pick(rng, &[3, 30, 128, 250]) };
         }
-        10 => return Shape::Switch { cases: pick(rng, &[2, 3, 3, 5, 5, 9, 9, 40, 40, 400]) },
+        10 if is_large => return Shape::Switch { cases: pick(rng, &[9, 40, 40, 40, 400]) },
+        10 => return Shape::Switch { cases: pick(rng, &[2, 3, 3, 5, 5, 9]) },
         11..=13 => return Shape::Call { function, indirect: rng.u8(..5) == 0 },
         14 => return Shape::CallOut(pick(rng, &["opaque", "maybe_raise", "maybe_jump_back"])),
         15 => return Shape::Try { catches: rng.u8(..4) != 0 },

@@ -159,7 +159,7 @@ impl Body {
 
     fn tail_call(&mut self, function: usize, form: TailForm) {
         let argument = self.load("i32", "%state");
-        let call = format!("call i32 @f{function}(i32 {argument})");
+        let call = format!("call i32 @f.{function}(i32 {argument})");
         let marker = match form {
             TailForm::Must => "musttail",
             TailForm::Marked => "tail",
@@ -190,7 +190,7 @@ impl Body {
             Via::IndirectBr => {
                 let table = self.name(&format!("@targets.{}", self.index));
                 let addresses = [&after, &first, &second, &after]
-                    .map(|block| format!("ptr blockaddress(@f{}, %{block})", self.index));
+                    .map(|block| format!("ptr blockaddress(@f.{}, %{block})", self.index));
                 self.globals += &format!("{table} = internal constant [4 x ptr] [{}]\n", addresses.join(", "));
                 let entry = self.value(&format!("getelementptr ptr, ptr {table}, i32 {choice}"));
                 let target = self.value(&format!("load ptr, ptr {entry}"));
@@ -233,7 +233,7 @@ impl Body {
             let has_fuel = self.spend(FUEL_PER_CALL);
             self.require(&has_fuel, &after);
         }
-        let mut callee = format!("@f{function}");
+        let mut callee = format!("@f.{function}");
         if indirect {
             let pointer = self.variable("ptr", &callee);
             callee = self.value(&format!("load volatile ptr, ptr {pointer}"));

@@ -12,7 +12,7 @@ use super::replay::{Event, Replay};
 use super::{IR_DIR, Subject};
 use crate::{Decoded, Output, Run, Sandbox};
 
-/// The size of an entry, and of the count before the first.
+/// The size of an entry, and of the counts before the first.
 const WORD: u64 = 8;
 const ENTRIES_PER_READ: u64 = 1 << 16;
 
@@ -65,9 +65,9 @@ impl Log {
         fs_err::File::create(&file)?.set_len((subject.log_limit + 1) * WORD)?;
         let output =
             sandbox.with_deadline(sandbox.path("logged")).args(&subject.arguments).finish()?;
-        let mut count = [0; WORD as usize];
+        let mut count = [0; size_of::<u32>()];
         fs_err::File::open(&file)?.read_exact(&mut count)?;
-        let entries = u64::from_le_bytes(count);
+        let entries: u64 = u32::from_le_bytes(count).into();
         if entries > subject.log_limit {
             bail!(TooLong);
         }

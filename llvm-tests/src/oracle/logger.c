@@ -1,5 +1,5 @@
-// Appends (frame, probe) pairs to oracle.log, after a count of them. The file is mapped, so it
-// outlives _exit and abort, and an entry is claimed atomically, for threads and signal handlers.
+// Appends (frame, probe) pairs to oracle.log, after a count of each. The file is mapped, so it
+// outlives _exit and abort. Entries are claimed atomically, for threads, children and handlers.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 struct log {
-  _Atomic uint64_t used;
+  _Atomic uint32_t used, frames;
   struct {
     uint32_t frame, probe;
   } entries[];
@@ -16,7 +16,6 @@ struct log {
 
 static struct log *mapped;
 static uint64_t capacity;
-static _Atomic uint32_t frames;
 
 __attribute__((constructor(101))) static void open_log(void) {
   if (mapped)
@@ -33,7 +32,6 @@ __attribute__((constructor(101))) static void open_log(void) {
 }
 
 void oracle_log(uint32_t frame, uint32_t probe) {
-  open_log();
   uint64_t index = mapped->used++;
   if (index >= capacity)
     _exit(1);
@@ -42,7 +40,8 @@ void oracle_log(uint32_t frame, uint32_t probe) {
 }
 
 uint32_t oracle_enter(uint32_t probe) {
-  uint32_t frame = frames++;
+  open_log();
+  uint32_t frame = mapped->frames++;
   oracle_log(frame, probe);
   return frame;
 }

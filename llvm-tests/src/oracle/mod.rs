@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::{Output, Run, Sandbox, artefacts};
+use crate::{Mode, Output, Run, Sandbox, artefacts};
 
 pub use compare::{Agreement, compare};
 pub use log::{Log, TooLong};
@@ -26,7 +26,7 @@ pub use replay::{Event, Route, Undefined};
 pub const IR_DIR: &str = "saved-ir";
 
 /// A program to check. Its control flow must not depend on addresses, time or the order of its
-/// threads, and it must not `fork`.
+/// threads, and a child of `fork` must not return to a logged function.
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub sources: Vec<PathBuf>,
@@ -34,7 +34,8 @@ pub struct Subject {
     pub flags: Vec<OsString>,
     /// Objects and libraries, which are neither instrumented nor logged.
     pub link: Vec<OsString>,
-    /// As in `PATHPROF_OPTIONS`.
+    pub mode: Mode,
+    /// The other options, as in `PATHPROF_OPTIONS`.
     pub options: String,
     /// If set, the sources are IR, and `opt -passes=` this instruments them in place of clang.
     pub passes: Option<String>,
@@ -51,6 +52,7 @@ impl Subject {
             sources: vec![source.into()],
             flags: flags.iter().map(OsString::from).collect(),
             link: Vec::new(),
+            mode: Mode::Count,
             options: options.into(),
             passes: None,
             shared: false,
@@ -63,13 +65,20 @@ impl Subject {
     pub fn check(&self, sandbox: &Sandbox) -> Result<Agreement> {
         let program = self.build(sandbox)?;
         let log = Log::record(sandbox, self)?;
-        let output = self.run(sandbox, &program)?;
+        self.check_run(sandbox, &program, &log)
+    }
+
+    /// Runs an instrumented build, and compares it with the log.
+    pub fn check_run(&self, sandbox: &Sandbox, program: &Path, log: &Log) -> Result<Agreement> {
+        let output = self.run(sandbox, program)?;
         ensure!(
             output == log.output,
             "the program behaves differently\ninstrumented: {output:?}\nplain: {:?}",
             log.output
         );
-        compare(&log, &sandbox.try_decode(&[])?)
+        let profile = sandbox.try_decode(&[])?;
+        profile.check_mode(self.mode)?;
+        compare(log, &profile)
     }
 
     /// Builds the instrumented program, passing it through LLVM's verifier.
@@ -78,8 +87,7 @@ impl Subject {
         if ir_dir.exists() {
             fs_err::remove_dir_all(&ir_dir)?;
         }
-        let separator = if self.options.is_empty() { "" } else { ";" };
-        let options = format!("{}{separator}save-ir={}", self.options, ir_dir.display());
+        let options = format!("mode={};{};save-ir={}", self.mode, self.options, ir_dir.display());
         let mut clang = self.compiler(sandbox);
         clang.args(&self.flags).arg("-fverify-intermediate-code");
         if let Some(passes) = &self.passes {
@@ -107,13 +115,13 @@ impl Subject {
         Ok(program)
     }
 
-    /// Runs an instrumented build into a fresh `llvmprof.out`.
+    /// Runs an instrumented build into a fresh `llvmprof.out`, which may thus be a trace.
     pub fn run(&self, sandbox: &Sandbox, program: &Path) -> Result<Output> {
         let profile = sandbox.path("llvmprof.out");
         if profile.exists() {
             fs_err::remove_file(profile)?;
         }
-        sandbox.with_deadline(program).args(&self.arguments).finish()
+        self.mode.command(sandbox, program, "llvmprof.out").args(&self.arguments).finish()
     }
 
     fn compiler(&self, sandbox: &Sandbox) -> std::process::Command {

@@ -1,6 +1,7 @@
 //! Runs each file under `ir/` and `programs/` as a test. docs/internals/testing.md lists the directives.
 
 mod expectation;
+mod run;
 mod script;
 
 use std::path::{Path, PathBuf};
@@ -36,14 +37,16 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) {
 
 fn trials_for(root: &Path, file: &Path) -> Vec<Trial> {
     let name = file.strip_prefix(root).unwrap().display().to_string();
-    match Script::variants_of(file) {
+    match Script::variants_of(file, name.starts_with("programs")) {
         Ok(scripts) => scripts
             .into_iter()
             .map(|script| {
                 let name = format!("{name}{}", script.label());
                 let ignored = !script.applies_here();
-                Trial::test(name, move || script.run().map_err(|error| format!("{error:#}").into()))
-                    .with_ignored_flag(ignored)
+                Trial::test(name, move || {
+                    run::run(&script).map_err(|error| format!("{error:#}").into())
+                })
+                .with_ignored_flag(ignored)
             })
             .collect(),
         Err(error) => vec![Trial::test(name, move || Err(format!("{error:#}").into()))],

@@ -1,39 +1,51 @@
-//! Reads the directives in a test file's comments, and carries them out in order.
+//! Reads the directives in a test file's comments.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use llvm_tests::oracle::Subject;
-use llvm_tests::{Decoded, Run, Sandbox, artefacts};
+use llvm_tests::{Mode, Sandbox, artefacts};
 
 use crate::expectation;
 
 /// The directives that are not expectations.
-const COMMANDS: [&str; 6] = ["RUN", "ORACLE", "EACH", "MIN-LLVM", "REQUIRES", "DECODE"];
+const COMMANDS: [&str; 8] =
+    ["RUN", "ORACLE", "EACH", "MODES", "XFAIL", "MIN-LLVM", "REQUIRES", "DECODE"];
 
 #[derive(Clone)]
-struct Directive {
-    line: usize,
-    keyword: String,
-    text: String,
+pub struct Directive {
+    pub line: usize,
+    pub keyword: String,
+    pub text: String,
 }
 
-/// A test file, with one value chosen from each of its `EACH` lines.
+/// A test file, with a mode and one value from each of its `EACH` lines.
 #[derive(Clone)]
 pub struct Script {
-    file: PathBuf,
-    directives: Vec<Directive>,
+    pub file: PathBuf,
+    pub directives: Vec<Directive>,
+    /// `None` for a file that sets its own options, and so runs once.
+    pub mode: Option<Mode>,
     choices: Vec<(String, String)>,
 }
 
 impl Script {
-    pub fn variants_of(file: &Path) -> Result<Vec<Self>> {
+    pub fn variants_of(file: &Path, in_each_mode: bool) -> Result<Vec<Self>> {
         let directives = parse(&String::from_utf8_lossy(&fs_err::read(file)?));
         let runs = |it: &Directive| it.keyword == "RUN" || it.keyword == "ORACLE";
         ensure!(directives.iter().any(runs), "the file runs nothing");
-        let base = Self { file: file.into(), directives, choices: Vec::new() };
+        let base = Self { file: file.into(), directives, mode: None, choices: Vec::new() };
         let mut variants = vec![base.clone()];
+        let sets_mode = |it: &Directive| it.keyword != "XFAIL" && it.text.contains("mode=");
+        if in_each_mode && !base.directives.iter().any(sets_mode) {
+            let mut listed = base.directives.iter().filter(|it| it.keyword == "MODES");
+            listed.try_for_each(|it| {
+                it.text.split(' ').try_for_each(|it| it.parse::<Mode>().map(drop))
+            })?;
+            variants = Mode::ALL.map(|mode| base.in_mode(mode)).into();
+            variants.retain(|script| script.directives.iter().any(runs));
+        }
         for each in base.directives.iter().filter(|it| it.keyword == "EACH") {
             let (name, values) = each.text.split_once('=').context("EACH: %NAME = A | B")?;
             let choose = |script: &Self, value: &str| {
@@ -49,9 +61,19 @@ impl Script {
         Ok(variants)
     }
 
+    /// The script up to the first `MODES` line that does not list the mode.
+    fn in_mode(&self, mode: Mode) -> Self {
+        let applies =
+            |it: &&Directive| it.keyword != "MODES" || it.text.contains(&mode.to_string());
+        let directives = self.directives.iter().take_while(applies).cloned().collect();
+        Self { mode: Some(mode), directives, ..self.clone() }
+    }
+
     /// What tells this variant from the file's others.
     pub fn label(&self) -> String {
-        self.choices.iter().map(|(_, value)| format!(" [{value}]")).collect()
+        let mode = self.mode.map(|mode| format!("mode={mode}"));
+        let values = self.choices.iter().map(|(_, value)| value).chain(&mode);
+        values.map(|value| format!(" [{value}]")).collect()
     }
 
     pub fn applies_here(&self) -> bool {
@@ -63,53 +85,17 @@ impl Script {
         })
     }
 
-    pub fn run(&self) -> Result<()> {
-        let sandbox = Sandbox::new();
-        let mut decoded = None;
-        for directive in &self.directives {
-            let text = self.substitute(&directive.text, &sandbox);
-            self.step(&directive.keyword, &text, &sandbox, &mut decoded).with_context(|| {
-                format!("{}:{}: {}", self.file.display(), directive.line, directive.keyword)
-            })?;
-        }
-        Ok(())
-    }
-
-    fn step(
-        &self,
-        keyword: &str,
-        text: &str,
-        sandbox: &Sandbox,
-        decoded: &mut Option<Decoded>,
-    ) -> Result<()> {
-        match keyword {
-            "EACH" | "MIN-LLVM" | "REQUIRES" => {}
-            "RUN" => {
-                *decoded = None;
-                let output = sandbox.shell(text).finish()?;
-                if !output.status.success() {
-                    bail!("{text}\n{}\n{}{}", output.status, output.stdout, output.stderr);
-                }
-            }
-            "ORACLE" => {
-                *decoded = None;
-                let agreement = self.subject(text).check(sandbox)?;
-                ensure!(agreement.path_runs > 0, "no path ran");
-            }
-            "DECODE" => {
-                *decoded = Some(sandbox.try_decode(&text.split_whitespace().collect::<Vec<_>>())?);
-            }
-            _ => {
-                let profile = decoded.take().map_or_else(|| sandbox.try_decode(&[]), Ok)?;
-                expectation::check(keyword, text, decoded.insert(profile))?;
-            }
-        }
-        Ok(())
+    /// Whether an `XFAIL` line names this variant.
+    pub fn is_known_fault(&self) -> bool {
+        let label = self.label();
+        let mut lines = self.directives.iter().filter(|it| it.keyword == "XFAIL");
+        lines.any(|it| it.text.split(' ').all(|part| label.contains(part)))
     }
 
     /// `words` are flags, libraries, instrumentation options and a source, in any order.
-    fn subject(&self, words: &str) -> Subject {
+    pub fn subject(&self, words: &str) -> Result<Subject> {
         let mut subject = Subject::new(&self.file, &[], "");
+        subject.mode = self.mode.unwrap_or(Mode::Count);
         let mut options = Vec::new();
         for word in words.split_whitespace() {
             match word {
@@ -118,15 +104,16 @@ impl Script {
                     subject.link.push(word.into());
                 }
                 _ if word.starts_with('-') => subject.flags.push(word.into()),
+                _ if word.starts_with("mode=") => subject.mode = word["mode=".len()..].parse()?,
                 _ if word.contains('=') => options.push(word),
                 _ => subject.sources = vec![word.into()],
             }
         }
-        Subject { options: options.join(";"), ..subject }
+        Ok(Subject { options: options.join(";"), ..subject })
     }
 
     /// Replaces each `%name`. A name that is not known stays, so `%p` and `%d` need no escape.
-    fn substitute(&self, text: &str, sandbox: &Sandbox) -> String {
+    pub fn substitute(&self, text: &str, sandbox: &Sandbox) -> String {
         let mut result = String::new();
         let mut rest = text;
         while let Some(at) = rest.find('%') {

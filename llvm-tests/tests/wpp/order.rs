@@ -1,7 +1,7 @@
 //! A recording holds the events that the oracle saw, in the oracle's order.
 
 use llvm_tests::oracle::{self, Log, Route, Subject};
-use llvm_tests::{Decoded, Run, Sandbox, decoded::End};
+use llvm_tests::{Decoded, Mode, Run, Sandbox, decoded::End};
 
 use crate::{Event, TRACE, expand, input, json, outline, record};
 
@@ -61,7 +61,7 @@ fn check(flags: [&str; 2], options: &str) {
     subject.run(&sandbox, &subject.build(&sandbox).unwrap()).unwrap();
     let counted = sandbox.decode(&[]);
 
-    subject.options += ";mode=trace";
+    subject.mode = Mode::Trace;
     let program = subject.build(&sandbox).unwrap();
     let log = Log::record(&sandbox, &subject).unwrap();
     for (way, memory_limit) in [("threads", "100M"), ("processes", "16K")] {

@@ -1,20 +1,22 @@
-//! Checks random programs against the oracle for as long as it is told to.
+//! `cargo xtask fuzz`, which builds this with the oracle optimised.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
+use clap::Parser;
+use llvm_tests::artefacts;
 use llvm_tests::fuzz::{Case, Generator};
 
-use crate::{setup, shell};
-
-#[derive(clap::Args)]
-pub struct Fuzz {
+/// Checks random programs against the oracle, and shrinks those that fail
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask fuzz")]
+struct Fuzz {
     /// Stop starting programs after this long [default: 60, unless --programs is given]
     #[arg(long)]
     seconds: Option<u64>,
-    /// Stop after this many programs
+    /// Stop after at least this many programs
     #[arg(long)]
     programs: Option<u64>,
     /// The first seed, after which they count up [default: from the clock]
@@ -23,7 +25,10 @@ pub struct Fuzz {
     /// Use only this generator
     #[arg(long, value_parser = ["csmith", "ir"])]
     generator: Option<String>,
-    /// How many programs to check at once [default: one for each core]
+    /// How many programs of IR share a module
+    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
+    batch: u16,
+    /// How many modules to check at once [default: one for each core]
     #[arg(long)]
     jobs: Option<usize>,
     /// The most builds to spend on shrinking one failure
@@ -40,11 +45,11 @@ struct Totals {
     path_runs: u64,
 }
 
-pub fn run(fuzz: &Fuzz) -> Result<()> {
-    setup::require_for_tests()?;
+fn main() -> Result<()> {
+    let fuzz = Fuzz::parse();
     // Whatever must be built is built before the clock starts.
-    llvm_tests::artefacts::lib_dir();
-    llvm_tests::artefacts::pathprof();
+    artefacts::lib_dir();
+    artefacts::pathprof();
 
     let first = match fuzz.seed {
         Some(seed) => seed,
@@ -53,15 +58,18 @@ pub fn run(fuzz: &Fuzz) -> Result<()> {
     eprintln!("Starting from seed {first}");
     let seconds = fuzz.seconds.or(fuzz.programs.is_none().then_some(60));
     let deadline = seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds));
-    let (started, totals) = (AtomicU64::new(0), Mutex::new(Totals::default()));
+    let (seeds, started) = (AtomicU64::new(first), AtomicU64::new(0));
+    let totals = Mutex::new(Totals::default());
     let work = || -> Result<()> {
         loop {
-            let index = started.fetch_add(1, Ordering::Relaxed);
+            let seed = seeds.fetch_add(1, Ordering::Relaxed);
+            let case = Case::new(fuzz.generator_for(seed), seed)?;
+            let index = started.fetch_add(case.programs() as u64, Ordering::Relaxed);
             let out_of_time = deadline.is_some_and(|deadline| Instant::now() >= deadline);
             if out_of_time || fuzz.programs.is_some_and(|programs| index >= programs) {
                 return Ok(());
             }
-            fuzz.check(first + index, &totals)?;
+            fuzz.check(&case, &totals)?;
         }
     };
     let jobs =
@@ -81,28 +89,31 @@ pub fn run(fuzz: &Fuzz) -> Result<()> {
 }
 
 impl Fuzz {
-    /// Each generator takes eight seeds in turn, which is once round the build settings.
+    /// Each generator takes eight seeds in turn, which is once round the levels and `at`.
     fn generator_for(&self, seed: u64) -> Generator {
         match self.generator.as_deref() {
             Some("csmith") => Generator::Csmith,
             None if seed % 16 < 8 => Generator::Csmith,
-            _ => Generator::Ir,
+            _ => Generator::Ir { programs: self.batch.into() },
         }
     }
 
-    fn check(&self, seed: u64, totals: &Mutex<Totals>) -> Result<()> {
-        let case = Case::new(self.generator_for(seed), seed)?;
+    fn check(&self, case: &Case, totals: &Mutex<Totals>) -> Result<()> {
         let outcome = case.check();
+        // One program that must be set aside does not take the others with it.
+        if let (Ok(None), Some(halves)) = (&outcome, case.halves()) {
+            return halves.iter().try_for_each(|half| self.check(half, totals));
+        }
         if let Err(error) = &outcome {
             eprintln!("FAILED {case}\n{error:#}");
             let smallest = case.shrink(self.shrink_attempts);
-            let folder = smallest.save(&shell::target_dir().join("fuzz"))?;
+            let folder = smallest.save(&artefacts::target_dir().join("fuzz"))?;
             eprintln!("The smallest program that fails alike is in {}", folder.display());
         }
         let mut totals = totals.lock().expect("a worker panicked");
         match outcome {
             Ok(Some(agreement)) => {
-                totals.clean += 1;
+                totals.clean += case.programs() as u64;
                 totals.distinct_paths += agreement.distinct_paths;
                 totals.path_runs += agreement.path_runs;
             }
