@@ -76,10 +76,11 @@ pub fn target_dir() -> PathBuf {
     repository().join(env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| "target".into()))
 }
 
-fn cargo() -> Command {
+/// The Cargo that started this program, at the root of the source tree.
+pub fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.current_dir(repository());
-    // Build scripts watch these, so what `cargo test` set for this crate would force a rebuild.
+    // Build scripts watch these, so what Cargo set for this crate would force a rebuild.
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {

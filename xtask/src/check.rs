@@ -51,20 +51,12 @@ pub fn lint() -> Result<()> {
     setup::require(&["shellcheck"])?;
     // The runtime is a workspace of its own, and has no test targets because it has no `std`.
     for (workspace, targets) in [(".", "--all-targets"), ("rt", "--lib")] {
-        let cargo = || {
-            let mut cargo = shell::cargo();
-            cargo.current_dir(shell::root().join(workspace));
-            cargo
-        };
-        shell::run(cargo().args(["fmt", "--all", "--check"]))?;
-        shell::run(cargo().args([
-            "clippy",
-            "--workspace",
-            "--locked",
-            targets,
-            "--",
-            "-Dwarnings",
-        ]))?;
+        for words in
+            ["fmt --all --check", &format!("clippy --workspace --locked {targets} -- -Dwarnings")]
+        {
+            let folder = shell::root().join(workspace);
+            shell::run(shell::cargo().args(words.split(' ')).current_dir(folder))?;
+        }
     }
     lint_c_and_cxx()?;
     install_page_tools()?;

@@ -1,21 +1,27 @@
 //! The pathprof under measurement: the files in `PATHPROF_LIB_DIR`, or else a release build.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
 use anyhow::Result;
-use pathprof_toolchain::Llvm;
+use pathprof_toolchain::{Llvm, RUNTIME};
 
 use crate::build::{self, Build};
-use crate::shell;
 
 pub fn plugin() -> Result<PathBuf> {
-    library("libpathprof.so", "--plugin")
+    library(Llvm::PREFERRED.plugin_path())
 }
 
 pub fn runtime() -> Result<PathBuf> {
-    library("libpathprof_rt.a", "--runtime")
+    library(RUNTIME.into())
+}
+
+/// `pathprof` with these words as its first arguments.
+pub fn pathprof(words: &str) -> Result<Command> {
+    let mut pathprof = Command::new(command()?);
+    pathprof.args(words.split(' '));
+    Ok(pathprof)
 }
 
 /// The `pathprof` command, which is built at most once a run.
@@ -29,14 +35,10 @@ pub fn command() -> Result<PathBuf> {
     Ok(BUILT.get_or_init(|| built.command).clone())
 }
 
-fn library(name: &str, flag: &str) -> Result<PathBuf> {
-    match provided(name) {
-        Some(path) => Ok(path),
-        None => Ok(shell::read(Command::new(command()?).args(["flags", flag]))?.trim().into()),
-    }
+fn library(name: PathBuf) -> Result<PathBuf> {
+    provided(&name).map_or_else(|| Ok(command()?.with_file_name(&name)), Ok)
 }
 
-fn provided(name: &str) -> Option<PathBuf> {
-    let dir = std::path::absolute(std::env::var_os("PATHPROF_LIB_DIR")?).ok()?;
-    Some(dir.join(name))
+fn provided(name: impl AsRef<Path>) -> Option<PathBuf> {
+    Some(std::path::absolute(std::env::var_os("PATHPROF_LIB_DIR")?).ok()?.join(name))
 }

@@ -35,7 +35,7 @@ impl Executable {
 
 /// One of LLVM's tools, in the version that the benchmark uses.
 pub fn llvm_tool(name: &str) -> Command {
-    Command::new(format!("{name}-22"))
+    Command::new(format!("{name}-{}", pathprof_toolchain::Llvm::PREFERRED.major()))
 }
 
 /// Where the key of anything that a compiler makes starts.

@@ -5,7 +5,6 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use fs_err as fs;
-use pathprof_workloads::cache_dir;
 use serde_json::Value;
 
 use super::sampling::{self, c_program, source};
@@ -32,27 +31,28 @@ struct Builds {
 }
 
 fn build(name: &str) -> Result<Builds> {
-    setup::require(&["coz-profiler"])?;
     if name != "queue" {
         let plain = c_program(name, &Variant::plain())?.path;
         return Ok(Builds { plain, sampled: c_program(name, &sampling::variant()?)?.path });
     }
-    let target = cache_dir().join("rust/queue");
-    let build = |mut cargo: Command, variant: &str| {
-        cargo.args(["build", "--release", "--locked", "--message-format=json-render-diagnostics"]);
-        cargo.current_dir(source("queue")).env("CARGO_TARGET_DIR", target.join(variant));
-        super::rust::executable(&mut cargo)
-    };
+    let build =
+        |variant, cargo| super::rust::build(&source(name), variant, cargo).map(|it| it.path);
     let mut plain = shell::cargo();
     plain.env("CARGO_PROFILE_RELEASE_DEBUG", "true");
-    let mut sampled = Command::new(artefacts::command()?);
-    sampled.args(["cargo", "--pp-mode=sample"]);
-    Ok(Builds { plain: build(plain, "plain")?, sampled: build(sampled, "sampled")? })
+    let sampled = artefacts::pathprof("cargo --pp-mode=sample")?;
+    Ok(Builds { plain: build("plain", plain)?, sampled: build("sampled", sampled)? })
+}
+
+/// Those of each of [`PROGRAMS`].
+fn build_all(bench: &Bench) -> Result<Vec<Builds>> {
+    setup::require(&["coz-profiler"])?;
+    let builds = PROGRAMS.iter().map(|program| build(program.0)).collect::<Result<_>>()?;
+    bench.start_measuring().map(|()| builds)
 }
 
 fn pathprof(dir: &Path, options: &[&str], program: &Path, turns: u32) -> Result<Command> {
-    let mut command = Command::new(artefacts::command()?);
-    command.args(["causal", "run"]).args(options).arg("--").arg(program).arg(turns.to_string());
+    let mut command = artefacts::pathprof("causal run")?;
+    command.args(options).arg("--").arg(program).arg(turns.to_string());
     command.current_dir(dir).stderr(Stdio::null());
     Ok(command)
 }
@@ -72,9 +72,8 @@ fn drop_last_experiment(file: &Path) -> Result<()> {
 
 /// The finding for the path or line with the most experiments, in either profiler's file.
 fn finding(dir: &Path) -> Result<Value> {
-    let mut report = Command::new(artefacts::command()?);
-    report.args(["causal", "report", "--format=json"]).current_dir(dir);
-    let report: Value = serde_json::from_str(&shell::read(&mut report)?)?;
+    let mut report = artefacts::pathprof("causal report --format=json")?;
+    let report: Value = shell::json(report.current_dir(dir))?;
     let paths = report["points"][0]["paths"].as_array().into_iter().flatten();
     Ok(paths.max_by_key(|path| path["experiments"].as_u64()).cloned().unwrap_or_default())
 }
@@ -99,11 +98,9 @@ fn line_of(file: &str, function: &str) -> Result<String> {
 pub fn predictions(bench: &Bench) -> Result<()> {
     let mut table =
         Table::new(["program", "halved", "samples", "real gain", "pathprof", "Coz", "verdict"]);
-    for (name, file, functions) in PROGRAMS {
-        let Builds { plain, sampled } = build(name)?;
-        if bench.build_only {
-            continue;
-        }
+    for ((name, file, functions), Builds { plain, sampled }) in
+        PROGRAMS.into_iter().zip(build_all(bench)?)
+    {
         let changes = ["nothing", functions[0], functions[1]];
         let times = measure::interleaved(&changes, bench.rounds.min(MOST_ROUNDS), |change| {
             measure::seconds(Command::new(&plain).args([&(TURNS / 5).to_string(), *change]))
@@ -130,20 +127,14 @@ pub fn predictions(bench: &Bench) -> Result<()> {
             );
         }
     }
-    if !bench.build_only {
-        table.print();
-    }
+    table.print();
     Ok(())
 }
 
 /// Both profilers choose their own experiments, and runs add up in one file, as a user's would.
 pub fn overhead(bench: &Bench) -> Result<()> {
     let mut table = Table::new(["program", "plain, seconds", "pathprof", "Coz"]);
-    for (name, _, _) in PROGRAMS {
-        let Builds { plain, sampled } = build(name)?;
-        if bench.build_only {
-            continue;
-        }
+    for ((name, _, _), Builds { plain, sampled }) in PROGRAMS.into_iter().zip(build_all(bench)?) {
         let (ours, theirs, turns) = (tempfile::tempdir()?, tempfile::tempdir()?, TURNS * 3 / 4);
         let times =
             measure::interleaved(&[0, 1, 2], bench.rounds.min(MOST_ROUNDS), |way| match way {
@@ -154,8 +145,6 @@ pub fn overhead(bench: &Bench) -> Result<()> {
         let cells = [times[0].clone(), ratios(&times[1], &times[0]), ratios(&times[2], &times[0])];
         table.row(name, cells.map(|values| format!("{:.2}", Spread::of(values))));
     }
-    if !bench.build_only {
-        table.print();
-    }
+    table.print();
     Ok(())
 }

@@ -14,9 +14,7 @@ const MOST_ROUNDS: u16 = 3;
 pub fn run(bench: &Bench) -> Result<()> {
     let variants = bench.variants(vec![Variant::paths()?, Variant::edges()])?;
     let sqlite = Workload::Sqlite.fetch()?;
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let dir = tempfile::tempdir()?;
     let (source, object) = (&sqlite.sources[1], dir.path().join("sqlite3.o"));
     let usages = measure::interleaved(&variants, bench.rounds.min(MOST_ROUNDS), |variant| {

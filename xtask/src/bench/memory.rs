@@ -19,9 +19,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let mut program = Workload::Sqlite.fetch()?;
     program.sources.push(driver("in_threads.c"));
     let builds = build::each("sqlite-threads", &program, &variants)?;
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let mut table = Table::new(["build", "kB for each thread", "kB over plain"]);
     let mut plain = None;
     for (variant, build) in variants.iter().zip(&builds) {

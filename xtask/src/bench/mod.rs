@@ -30,7 +30,7 @@ use pathprof_workloads::Workload;
 use crate::setup;
 use variant::Variant;
 
-const PACKAGES: &[&str] = &["llvm-22", "nlohmann-json3-dev", "time", "valgrind"];
+const PACKAGES: &[&str] = &["nlohmann-json3-dev", "time", "valgrind"];
 
 /// A name, what it measures, and the code that does.
 type Section = (&'static str, &'static str, fn(&Bench) -> Result<()>);
@@ -101,7 +101,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     for &(name, title, section) in SECTIONS {
         if selects(&bench.sections, name) {
             println!("## {title}\n");
-            section(bench)?;
+            section(bench).or_else(|error| error.downcast().map(|NothingToMeasure| ()))?;
         }
     }
     Ok(())
@@ -111,10 +111,24 @@ fn selects(chosen: &[String], name: &str) -> bool {
     chosen.is_empty() || chosen.iter().any(|choice| choice == name)
 }
 
+/// Ends a section early, and is no failure.
+#[derive(Debug, thiserror::Error)]
+#[error("nothing to measure")]
+struct NothingToMeasure;
+
 impl Bench {
+    /// A section calls this once it has built everything.
+    fn start_measuring(&self) -> Result<()> {
+        ensure!(!self.build_only, NothingToMeasure);
+        Ok(())
+    }
+
     /// Those of a section's programs that the user asked for.
-    fn workloads(&self, offered: &[Workload]) -> Vec<Workload> {
-        offered.iter().copied().filter(|offer| selects(&self.programs, offer.name())).collect()
+    fn workloads(&self, offered: &[Workload]) -> Result<Vec<Workload>> {
+        let mut chosen = offered.to_vec();
+        chosen.retain(|offer| selects(&self.programs, offer.name()));
+        ensure!(!chosen.is_empty(), NothingToMeasure);
+        Ok(chosen)
     }
 
     /// The plain build, then those of a section's other builds that the user asked for.

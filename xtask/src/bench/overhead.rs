@@ -22,20 +22,15 @@ pub type Measurements = Vec<Vec<Vec<f64>>>;
 
 impl Comparison {
     /// Builds those of `workloads` and `variants` that the user asked for, and the plain build.
-    /// `None` if there is then nothing to measure.
-    pub fn build(
-        bench: &Bench,
-        workloads: &[Workload],
-        variants: Vec<Variant>,
-    ) -> Result<Option<Self>> {
+    pub fn build(bench: &Bench, workloads: &[Workload], variants: Vec<Variant>) -> Result<Self> {
         let variants = bench.variants(variants)?;
         let mut programs = Vec::new();
-        for workload in bench.workloads(workloads) {
+        for workload in bench.workloads(workloads)? {
             let builds = build::each(workload.name(), &workload.fetch()?, &variants)?;
             programs.push((workload.name().to_owned(), builds));
         }
         let variants = variants.iter().map(|variant| variant.name).collect();
-        Ok((!bench.build_only && !programs.is_empty()).then_some(Self { variants, programs }))
+        bench.start_measuring().map(|()| Self { variants, programs })
     }
 
     pub fn print_instructions(&self) -> Result<()> {
@@ -81,29 +76,28 @@ impl Comparison {
     }
 }
 
-fn instrumented(bench: &Bench, workloads: &[Workload]) -> Result<Option<Comparison>> {
+fn instrumented(bench: &Bench, workloads: &[Workload]) -> Result<Comparison> {
     let variants =
         vec![Variant::paths()?, Variant::source_paths()?, Variant::edges(), Variant::atomic()];
     Comparison::build(bench, workloads, variants)
 }
 
 pub fn instructions(bench: &Bench) -> Result<()> {
-    instrumented(bench, &Workload::SIX)?.map_or(Ok(()), |builds| builds.print_instructions())
+    instrumented(bench, &Workload::SIX)?.print_instructions()
 }
 
 pub fn wall(bench: &Bench) -> Result<()> {
-    let Some(builds) = instrumented(bench, &Workload::SIX)? else { return Ok(()) };
-    builds.print_wall_times(bench.rounds).map(drop)
+    instrumented(bench, &Workload::SIX)?.print_wall_times(bench.rounds).map(drop)
 }
 
 pub fn held_out(bench: &Bench) -> Result<()> {
-    let Some(builds) = instrumented(bench, &Workload::HELD_OUT)? else { return Ok(()) };
+    let builds = instrumented(bench, &Workload::HELD_OUT)?;
     builds.print_instructions()?;
     builds.print_wall_times(bench.rounds).map(drop)
 }
 
 pub fn size(bench: &Bench) -> Result<()> {
-    let Some(builds) = instrumented(bench, &Workload::SIX)? else { return Ok(()) };
+    let builds = instrumented(bench, &Workload::SIX)?;
     let kilobytes = |build: &Executable| {
         let stripped = tempfile::NamedTempFile::new()?;
         shell::run(llvm_tool("llvm-strip").arg(&build.path).arg("-o").arg(stripped.path()))?;
@@ -115,7 +109,7 @@ pub fn size(bench: &Bench) -> Result<()> {
 
 pub fn threads(bench: &Bench) -> Result<()> {
     let variants = vec![Variant::paths()?, Variant::edges(), Variant::atomic()];
-    let Some(zlib) = Comparison::build(bench, &[Workload::Zlib], variants)? else { return Ok(()) };
+    let zlib = Comparison::build(bench, &[Workload::Zlib], variants)?;
     let mut builds = Vec::new();
     for threads in ["1", "2"] {
         for build in &zlib.programs[0].1 {

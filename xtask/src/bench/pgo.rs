@@ -3,7 +3,6 @@
 //! Each program is trained and measured on the same input, in every variant.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::Result;
 use pathprof_workloads::Workload;
@@ -55,16 +54,14 @@ pub fn further_flags(bench: &Bench) -> Result<()> {
 fn compare(bench: &Bench, workloads: &[Workload], recipes: &[Recipe]) -> Result<()> {
     let recipes: Vec<_> = recipes.iter().filter(|it| selects(&bench.variants, it.name)).collect();
     let mut programs = Vec::new();
-    for workload in bench.workloads(workloads) {
+    for workload in bench.workloads(workloads)? {
         let mut builds = vec![build::workload(workload, &Variant::plain())?, from_edges(workload)?];
         for recipe in &recipes {
             builds.push(from_paths(workload, recipe)?);
         }
         programs.push((workload.name().to_owned(), builds));
     }
-    if bench.build_only || programs.is_empty() {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let variants = ["plain", "-fprofile-use"].into_iter().chain(recipes.iter().map(|it| it.name));
     let comparison = Comparison { variants: variants.collect(), programs };
     comparison.print_instructions()?;
@@ -91,9 +88,8 @@ fn from_paths(workload: Workload, recipe: &Recipe) -> Result<Executable> {
 fn export(training: &Executable) -> Result<PathBuf> {
     let (pathprof, profile) = (artefacts::command()?, measure::path_profile(training)?);
     let folder = Key::default().contents([&pathprof, &profile])?.folder("samples", |dir| {
-        let mut export = Command::new(&pathprof);
-        export.args(["export", "--format", "llvm-sample"]).arg(&profile);
-        shell::run(export.arg("-o").arg(dir.join("samples.prof")))
+        let mut export = artefacts::pathprof("export --format llvm-sample -o samples.prof")?;
+        shell::run(export.arg(&profile).current_dir(dir))
     })?;
     Ok(folder.join("samples.prof"))
 }

@@ -1,7 +1,5 @@
 //! `pathprof report` beside `llvm-cov show`, each on its own profile of the SQLite workload.
 
-use std::process::Command;
-
 use anyhow::Result;
 use pathprof_workloads::Workload;
 
@@ -16,14 +14,11 @@ pub fn run(bench: &Bench) -> Result<()> {
     let covered = build::workload(Workload::Sqlite, &coverage)?;
     let counters = measure::clang_profile(&covered)?;
     let paths = measure::path_profile(&build::workload(Workload::Sqlite, &Variant::paths()?)?)?;
-    let pathprof = artefacts::command()?;
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let mut commands = Vec::new();
     for format in ["text", "html"] {
-        let mut report = Command::new(&pathprof);
-        report.args(["report", "--format", format]).arg(&paths);
+        let mut report = artefacts::pathprof("report --format")?;
+        report.arg(format).arg(&paths);
         commands.push((format!("pathprof report, {format}"), report));
         let mut show = llvm_tool("llvm-cov");
         show.args(["show", "--format", format]).arg(&covered.path);

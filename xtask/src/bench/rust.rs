@@ -1,6 +1,6 @@
 //! A Cargo project with its dependencies instrumented too, beside rustc's own counters.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -11,51 +11,41 @@ use super::overhead::Comparison;
 use super::{Bench, artefacts, selects};
 use crate::shell;
 
-/// A variant's name, its `RUSTFLAGS`, and its arguments to `pathprof cargo` if it uses that.
-const VARIANTS: [(&str, &str, Option<&[&str]>); 4] = [
-    ("plain", "", None),
-    ("pathprof", "", Some(&["--pp-dependencies"])),
-    ("edges", "-Cprofile-generate", None),
-    ("coverage", "-Cinstrument-coverage", None),
-];
-
 pub fn run(bench: &Bench) -> Result<()> {
-    let mut variants = Vec::new();
-    let mut builds = Vec::new();
-    for (name, rustflags, wrapper_args) in VARIANTS {
+    let (mut variants, mut builds) = (Vec::new(), Vec::new());
+    for (name, rustflags, mut cargo) in [
+        ("plain", "", shell::cargo()),
+        ("pathprof", "", artefacts::pathprof("cargo --pp-dependencies")?),
+        ("edges", "-Cprofile-generate", shell::cargo()),
+        ("coverage", "-Cinstrument-coverage", shell::cargo()),
+    ] {
         if name == "plain" || selects(&bench.variants, name) {
+            cargo.env("RUSTFLAGS", rustflags);
             variants.push(name);
-            builds.push(build(name, rustflags, wrapper_args)?);
+            builds.push(build(&driver("markdown"), name, cargo)?);
         }
     }
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let comparison = Comparison { variants, programs: vec![("markdown".to_owned(), builds)] };
     comparison.print_instructions()?;
     comparison.print_wall_times(bench.rounds).map(drop)
 }
 
-/// Cargo does the caching, in a target directory for each variant.
-fn build(name: &str, rustflags: &str, wrapper_args: Option<&[&str]>) -> Result<Executable> {
-    let mut cargo = shell::cargo();
-    if let Some(args) = wrapper_args {
-        cargo = Command::new(artefacts::command()?);
-        cargo.arg("cargo").args(args);
-    }
+/// Builds a Cargo project. Cargo does the caching, in a target directory for each variant.
+pub fn build(project: &Path, variant: &str, mut cargo: Command) -> Result<Executable> {
+    let name = project.file_name().unwrap_or_default().display();
+    let target_dir = cache_dir().join(format!("rust/{name}/{variant}"));
     cargo.args(["build", "--release", "--locked", "--message-format=json-render-diagnostics"]);
-    cargo.current_dir(driver("markdown")).env("RUSTFLAGS", rustflags);
-    let target_dir = cache_dir().join("rust").join(name);
     // Instrumented build scripts would otherwise leave profiles among the fetched sources.
-    cargo.env("LLVM_PROFILE_FILE", target_dir.join("build.profraw"));
-    let path = executable(cargo.env("CARGO_TARGET_DIR", target_dir))?;
-    Ok(Executable { label: format!("markdown ({name})"), path, args: Vec::new() })
-}
-
-/// Runs a Cargo build whose messages are JSON, and returns what it made.
-pub fn executable(cargo: &mut Command) -> Result<PathBuf> {
-    let path = shell::read(cargo)?.lines().rev().find_map(|line| {
-        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
-    });
-    path.context("Cargo built no executable")
+    cargo.current_dir(project).env("LLVM_PROFILE_FILE", target_dir.join("build.profraw"));
+    let path =
+        shell::read(cargo.env("CARGO_TARGET_DIR", target_dir))?.lines().rev().find_map(|line| {
+            Some(
+                serde_json::from_str::<serde_json::Value>(line).ok()?["executable"]
+                    .as_str()?
+                    .into(),
+            )
+        });
+    let path = path.context("Cargo built no executable")?;
+    Ok(Executable { label: format!("{name} ({variant})"), path, args: Vec::new() })
 }

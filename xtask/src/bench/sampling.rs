@@ -1,7 +1,6 @@
 //! What `mode=sample` costs, and how near its shares come to times that are known.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use pathprof_workloads::{Program, Workload};
@@ -29,29 +28,25 @@ pub fn variant() -> Result<Variant> {
 }
 
 pub fn source(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("bench").join("timing").join(name)
+    shell::root().join("bench/timing").join(name)
 }
 
 /// One of the C programs in `bench/timing`.
 pub fn c_program(name: &str, variant: &Variant) -> Result<Executable> {
-    let include = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("include");
     // Coz cannot read DWARF 5.
-    let flags = vec!["-gdwarf-4".into(), "-I".into(), include.into()];
+    let flags = vec!["-gdwarf-4".into(), "-I".into(), shell::root().join("include").into()];
     let sources = vec![source(&format!("{name}.c"))];
     build::program(name, &Program { is_cxx: false, flags, sources, run_args: Vec::new() }, variant)
 }
 
 pub fn overhead(bench: &Bench) -> Result<()> {
     let variants = vec![Variant::paths()?, variant()?];
-    let Some(builds) = Comparison::build(bench, &Workload::SIX, variants)? else { return Ok(()) };
-    builds.print_wall_times(bench.rounds).map(drop)
+    Comparison::build(bench, &Workload::SIX, variants)?.print_wall_times(bench.rounds).map(drop)
 }
 
 pub fn shares(bench: &Bench) -> Result<()> {
     let program = c_program("shares", &variant()?)?;
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let mut table = Table::new(["program", "path", "true", "sampled", "true", "without perf"]);
     for (case, fuzz) in CASES {
         let label = fuzz.map_or(case.to_owned(), |fuzz| format!("{case}, fuzz {fuzz}"));
@@ -86,9 +81,8 @@ fn measure(
         timed.push((function.to_owned(), rank.parse::<usize>()?, seconds.parse::<f64>()?));
     }
     timed.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
-    let mut decode = Command::new(artefacts::command()?);
-    decode.args(["decode", "--format=json"]).current_dir(dir.path());
-    let profile: Value = serde_json::from_str(&shell::read(&mut decode)?)?;
+    let mut decode = artefacts::pathprof("decode --format=json")?;
+    let profile: Value = shell::json(decode.current_dir(dir.path()))?;
     let totals = &profile["sampling"]["time"];
     let all_samples: f64 =
         ["on_paths", "no_path"].iter().filter_map(|key| totals[key].as_f64()).sum();

@@ -86,8 +86,7 @@ impl Case {
     }
 
     fn reader(&self) -> Result<Usage> {
-        let mut decode = Command::new(artefacts::command()?);
-        measure::usage(decode.args(["decode", "--format", "json"]).arg(&self.profile))
+        measure::usage(artefacts::pathprof("decode --format json")?.arg(&self.profile))
     }
 }
 
@@ -101,11 +100,16 @@ pub fn run(bench: &Bench) -> Result<()> {
     let stages: [(_, fn(&Case) -> _); 3] =
         [("pass", Case::pass), ("runtime", Case::runtime), ("reader", Case::reader)];
     let mut table = Table::new(["what grows", "part", "seconds", "growth", "peak MB", "growth"]);
+    let mut built = Vec::new();
     for (what, size, generate) in SHAPES {
-        let cases = [Case::build(&generate(size))?, Case::build(&generate(10 * size))?];
-        if bench.build_only {
-            continue;
-        }
+        built.push((
+            what,
+            size,
+            [Case::build(&generate(size))?, Case::build(&generate(10 * size))?],
+        ));
+    }
+    bench.start_measuring()?;
+    for (what, size, cases) in built {
         for (part, stage) in stages {
             let usages = measure::interleaved(&cases, bench.rounds.min(MOST_ROUNDS), stage)?;
             let growth = |digits: usize, field: fn(&Usage) -> f64| {
@@ -119,8 +123,6 @@ pub fn run(bench: &Bench) -> Result<()> {
             table.row(&format!("{what}, from {size}"), cells);
         }
     }
-    if !bench.build_only {
-        table.print();
-    }
+    table.print();
     Ok(())
 }

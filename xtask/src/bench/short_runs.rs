@@ -18,9 +18,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let mut program = Workload::Sqlite.fetch()?;
     program.sources[0] = driver("sqlite_short.c");
     let builds = build::each("sqlite-short", &program, &variants)?;
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let mut subjects = Vec::new();
     for build in builds {
         subjects.push((build, tempfile::tempdir()?));

@@ -18,9 +18,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         let program = Program::driven_by("thread_starts.c").run_on(threads).run_on(alive);
         programs.push((name.to_owned(), build::each("thread-starts", &program, &variants)?));
     }
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let variants = variants.iter().map(|variant| variant.name).collect();
     Comparison { variants, programs }.print_wall_times(bench.rounds).map(drop)
 }

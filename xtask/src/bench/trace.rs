@@ -10,13 +10,12 @@ use pathprof_workloads::{Program, Workload};
 use super::build::{self, Executable};
 use super::cache::Key;
 use super::measure::{self, Usage};
+use super::overhead::Comparison;
 use super::spread::geometric_mean;
 use super::table::Table;
 use super::variant::Variant;
 use super::{Bench, artefacts};
 use crate::{setup, shell};
-
-const TRACE: &str = "pathprof.wpp";
 
 struct Recorded {
     dir: tempfile::TempDir,
@@ -28,7 +27,8 @@ struct Recorded {
 
 pub fn run(bench: &Bench) -> Result<()> {
     setup::require(&["xz-utils"])?;
-    let variants = [Variant::plain(), Variant::pathprof("trace", "mode=trace")?];
+    let variants = vec![Variant::pathprof("trace", "mode=trace")?];
+    let built = Comparison::build(bench, &Workload::SIX, variants)?;
     let mut sizes =
         Table::new(["program", "million events", "xz, kB", "trace, kB", "times smaller"]);
     let mut times = Table::new([
@@ -43,14 +43,11 @@ pub fn run(bench: &Bench) -> Result<()> {
         "slowdown",
     ]);
     let mut ratios = Vec::new();
-    for workload in bench.workloads(&Workload::SIX) {
-        let builds = build::each(workload.name(), &workload.fetch()?, &variants)?;
-        if bench.build_only {
-            continue;
-        }
+    for (name, builds) in built.programs {
         let Recorded { dir, events, grammar_bytes, recorder } = record(&builds[1])?;
         let plain = measure::seconds(&mut builds[0].command_in(dir.path()))?;
-        let hot = measure::usage(wpp(dir.path())?.arg("hot"))?.cpu_seconds;
+        let hot =
+            measure::usage(artefacts::pathprof("wpp hot")?.current_dir(dir.path()))?.cpu_seconds;
         let (xz_bytes, xz_seconds) = xz(dir.path())?;
         let [smaller, of_xz, slowdown] = [
             xz_bytes / grammar_bytes,
@@ -59,11 +56,11 @@ pub fn run(bench: &Bench) -> Result<()> {
         ];
         ratios.push([smaller, of_xz, slowdown]);
         sizes.row(
-            workload.name(),
+            &name,
             cells([(events / 1e6, 0), (xz_bytes / 1e3, 0), (grammar_bytes / 1e3, 1), (smaller, 2)]),
         );
         times.row(
-            workload.name(),
+            &name,
             cells([
                 (xz_seconds, 1),
                 (recorder.cpu_seconds, 1),
@@ -76,18 +73,13 @@ pub fn run(bench: &Bench) -> Result<()> {
             ]),
         );
     }
-    if !ratios.is_empty() {
-        let mean = |column: usize| geometric_mean(ratios.iter().map(|row| row[column]));
-        let blank = String::new;
-        sizes.row("geomean", [blank(), blank(), blank(), format!("{:.2}", mean(0))]);
-        let (of_xz, slowdown) = (format!("{:.2}", mean(1)), format!("{:.1}", mean(2)));
-        times.row(
-            "geomean",
-            [blank(), blank(), of_xz, blank(), blank(), blank(), blank(), slowdown],
-        );
-        sizes.print();
-        times.print();
-    }
+    let mean = |column: usize| geometric_mean(ratios.iter().map(|row| row[column]));
+    let blank = String::new;
+    sizes.row("geomean", [blank(), blank(), blank(), format!("{:.2}", mean(0))]);
+    let (of_xz, slowdown) = (format!("{:.2}", mean(1)), format!("{:.1}", mean(2)));
+    times.row("geomean", [blank(), blank(), of_xz, blank(), blank(), blank(), blank(), slowdown]);
+    sizes.print();
+    times.print();
     Ok(())
 }
 
@@ -97,9 +89,7 @@ pub fn scaling(bench: &Bench) -> Result<()> {
     let program = Program { is_cxx: false, flags: Vec::new(), sources, run_args: Vec::new() };
     let variant = Variant::pathprof("trace", "mode=trace;at=source")?;
     let built = build::program("sessions", &program, &variant)?;
-    if bench.build_only {
-        return Ok(());
-    }
+    bench.start_measuring()?;
     let mut table =
         Table::new(["order", "million events", "CPU s", "ten times as many, CPU s", "ratio", "MB"]);
     for order in ["in-order", "shuffled"] {
@@ -129,31 +119,16 @@ fn cells<const N: usize>(figures: [(f64, usize); N]) -> [String; N] {
     figures.map(|(figure, decimals)| format!("{figure:.decimals$}"))
 }
 
-fn wpp(dir: &Path) -> Result<Command> {
-    let mut command = Command::new(artefacts::command()?);
-    command.arg("wpp").current_dir(dir);
-    Ok(command)
-}
-
 fn record(build: &Executable) -> Result<Recorded> {
     let dir = tempfile::tempdir()?;
-    let mut record = wpp(dir.path())?;
-    record.args([
-        "record",
-        "--quiet",
-        "-o",
-        TRACE,
-        "--",
-        "time",
-        "--format=%U %S",
-        "--output=program",
-    ]);
+    let mut record = artefacts::pathprof("wpp record --quiet --")?;
+    record.args(["time", "--format=%U %S", "--output=program"]).current_dir(dir.path());
     let mut recorder = measure::usage(record.arg(&build.path).args(&build.args))?;
     for seconds in fs::read_to_string(dir.path().join("program"))?.split_whitespace() {
         recorder.cpu_seconds -= seconds.parse::<f64>()?;
     }
-    let stats = shell::read(wpp(dir.path())?.args(["stats", "--format=json"]))?;
-    let stats: serde_json::Value = serde_json::from_str(&stats)?;
+    let mut stats = artefacts::pathprof("wpp stats --format=json")?;
+    let stats: serde_json::Value = shell::json(stats.current_dir(dir.path()))?;
     ensure!(stats["incomplete"][0].is_null(), "the trace of {} is incomplete", build.label);
     let field =
         |name: &str| stats[name].as_f64().with_context(|| format!("no {name} in `wpp stats`"));
@@ -163,7 +138,7 @@ fn record(build: &Executable) -> Result<Recorded> {
 /// xz's bytes and CPU seconds on the events of the trace in `dir`. It takes minutes, so it is kept
 /// for as long as the events stay the same.
 fn xz(dir: &Path) -> Result<(f64, f64)> {
-    shell::run(wpp(dir)?.args(["expand", "--format=raw", "-o", "events"]))?;
+    shell::run(artefacts::pathprof("wpp expand --format=raw -o events")?.current_dir(dir))?;
     let folder = Key::default().contents([dir.join("events")])?.folder("xz", |kept| {
         let usage =
             measure::usage(Command::new("xz").args(["-6", "-T1", "events"]).current_dir(dir))?;
