@@ -5,10 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
 use serde::Deserialize;
-
-use crate::Mode;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Decoded {
@@ -95,14 +92,6 @@ pub struct Incomplete {
 }
 
 impl Decoded {
-    /// Fails if the mode under test did not reach the compiler.
-    pub fn check_mode(&self, mode: Mode) -> Result<()> {
-        for Function { name, mode: built, .. } in &self.functions {
-            ensure!(*built == mode.to_string(), "{name} was built with mode={built}, not {mode}");
-        }
-        Ok(())
-    }
-
     /// Those with this symbol or demangled name. A C++ name may leave out its parameters.
     pub fn functions_named<'a>(&'a self, name: &str) -> Vec<&'a Function> {
         let matches = |function: &&Function| {

@@ -5,8 +5,9 @@ use std::fmt;
 use std::process::Command;
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use crate::decoded::{Decoded, Function};
 use crate::{Sandbox, artefacts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,14 @@ pub enum Mode {
 
 impl Mode {
     pub const ALL: [Self; 3] = [Self::Count, Self::Sample, Self::Trace];
+
+    /// Fails if this mode did not reach the compiler.
+    pub fn check(self, profile: &Decoded) -> Result<()> {
+        for Function { name, mode, .. } in &profile.functions {
+            ensure!(*mode == self.to_string(), "{name} was built with mode={mode}, not {self}");
+        }
+        Ok(())
+    }
 
     /// Runs `program` with a deadline. If it is traced, the recorder writes to `trace`.
     pub fn command(self, sandbox: &Sandbox, program: impl AsRef<OsStr>, trace: &str) -> Command {

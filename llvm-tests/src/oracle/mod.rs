@@ -77,7 +77,7 @@ impl Subject {
             log.output
         );
         let profile = sandbox.try_decode(&[])?;
-        profile.check_mode(self.mode)?;
+        self.mode.check(&profile)?;
         compare(log, &profile)
     }
 

@@ -73,7 +73,7 @@ impl Attempt<'_> {
             _ if expectation::KEYWORDS.contains(&keyword) => {
                 let profile =
                     self.decoded.take().map_or_else(|| self.sandbox.try_decode(&[]), Ok)?;
-                self.script.mode.map_or(Ok(()), |mode| profile.check_mode(mode))?;
+                self.script.mode.map_or(Ok(()), |mode| mode.check(&profile))?;
                 expectation::check(keyword, text, &profile)?;
                 Some(profile)
             }
