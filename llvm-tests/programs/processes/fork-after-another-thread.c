@@ -1,6 +1,8 @@
 // A child gets counters of its own whichever thread entered the module last. With emulated TLS,
 // thread-locals are on the heap, so where one thread has them says nothing about another.
 //
+// MODES: count sample
+// XFAIL: -femulated-tls] [mode=sample]
 // EACH: %HOW = -O2 | -O2 -femulated-tls
 // RUN: %cc %HOW %s %runtime -o program && LLVMPROF_OUTPUT=%p.out ./program
 // DECODE: child.out
