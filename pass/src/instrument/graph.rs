@@ -1,7 +1,8 @@
 //! Reads a function into a plain graph, and remembers which block is which.
 
+use indexmap::IndexMap;
 use pathprof_paths::{self as paths, BlockId, Cfg};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::path_ends::{Ending, PathEnds};
 use crate::ir::effects::is_inert;
@@ -13,19 +14,16 @@ pub struct Graph {
 }
 
 /// The function's blocks in their order, then the copies that peeling made.
-pub struct Blocks {
-    all: Vec<(Block, Ending)>,
-    ids: FxHashMap<Block, BlockId>,
-}
+#[derive(Default)]
+pub struct Blocks(IndexMap<Block, Ending, FxBuildHasher>);
 
 impl Blocks {
     pub fn push(&mut self, block: Block, ending: Ending) {
-        self.ids.insert(block, BlockId::new(self.all.len()));
-        self.all.push((block, ending));
+        self.0.insert(block, ending);
     }
 
     pub fn id(&self, block: Block) -> BlockId {
-        self.ids[&block]
+        BlockId::new(self.0.get_index_of(&block).expect("the block is in the graph"))
     }
 
     pub fn ids(&self, blocks: &[Block]) -> Vec<BlockId> {
@@ -33,15 +31,15 @@ impl Blocks {
     }
 
     pub fn ir(&self, id: BlockId) -> Block {
-        self.all[id.index()].0
+        self.0.keys()[id.index()]
     }
 
     pub fn ending(&self, id: BlockId) -> Ending {
-        self.all[id.index()].1
+        self.0[id.index()]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Block, Ending)> {
-        self.all.iter().copied()
+        self.0.iter().map(|(&block, &ending)| (block, ending))
     }
 }
 
@@ -49,7 +47,7 @@ impl Graph {
     pub fn new(function: Function, analyses: &Analyses) -> Self {
         let ends = PathEnds::new(function);
         let mut cfg = Cfg::default();
-        let mut blocks = Blocks { all: Vec::new(), ids: FxHashMap::default() };
+        let mut blocks = Blocks::default();
         for (label, block) in (0..).zip(function.blocks()) {
             let ending = ends.of(block);
             blocks.push(block, ending);
@@ -81,15 +79,10 @@ impl Graph {
 }
 
 /// Each target once, in the terminator's order, with the probability of going there.
-fn distinct_successors(block: Block, analyses: &Analyses) -> Vec<(Block, f64)> {
-    let mut targets = Vec::new();
-    let mut positions = FxHashMap::default();
+fn distinct_successors(block: Block, analyses: &Analyses) -> IndexMap<Block, f64, FxBuildHasher> {
+    let mut targets = IndexMap::default();
     for (index, to) in (0..).zip(block.successors()) {
-        let position = *positions.entry(to).or_insert(targets.len());
-        if position == targets.len() {
-            targets.push((to, 0.0));
-        }
-        targets[position].1 += analyses.probability(block, index);
+        *targets.entry(to).or_default() += analyses.probability(block, index);
     }
     targets
 }

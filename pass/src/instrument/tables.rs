@@ -5,39 +5,23 @@ use std::hash::Hash;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
+use indexmap::IndexMap;
 use pathprof_format::{digest, hash};
 use pathprof_profile::map::{
     Bytes, FileId, Location, LocationId, NameId, Scope, ScopeId, SourceFile,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::llvm::{DebugLocation, DebugScope};
 
-/// Each distinct item once. An item's digest is the same in every module, unlike its index.
-pub struct Table<T> {
-    pub items: Vec<T>,
-    digests: Vec<u64>,
-    indices: FxHashMap<T, u32>,
-}
+/// Each distinct item once, with a digest that is the same in every module, unlike its index.
+pub type Table<T> = IndexMap<T, u64, FxBuildHasher>;
 
-impl<T> Default for Table<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), digests: Vec::new(), indices: FxHashMap::default() }
-    }
-}
-
-impl<T: Clone + Eq + Hash> Table<T> {
-    fn index(&mut self, item: T, digest: impl FnOnce() -> u64) -> u32 {
-        *self.indices.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            self.digests.push(digest());
-            self.items.len() as u32 - 1
-        })
-    }
-
-    fn digest(&self, index: u32) -> u64 {
-        self.digests[index as usize]
-    }
+fn intern<T: Eq + Hash>(table: &mut Table<T>, item: T, digest: impl FnOnce() -> u64) -> u32 {
+    let entry = table.entry(item);
+    let index = entry.index();
+    entry.or_insert_with(digest);
+    index as u32
 }
 
 #[derive(Default)]
@@ -58,7 +42,7 @@ impl Tables {
     }
 
     pub fn name(&mut self, name: &[u8]) -> NameId {
-        NameId(self.names.index(name.to_vec(), || hash(name)))
+        NameId(intern(&mut self.names, name.to_vec(), || hash(name)))
     }
 
     pub fn scope(&mut self, scope: DebugScope) -> ScopeId {
@@ -73,11 +57,11 @@ impl Tables {
             checksum: Some(checksum).filter(|digits| !digits.is_empty()),
         };
         let whole_path = || hash(path_of(scope).as_os_str().as_bytes());
-        let file = FileId(self.files.index(file, whole_path));
+        let file = FileId(intern(&mut self.files, file, whole_path));
         let (symbol, function_line) = (self.name(facts.symbol.get()), facts.function_line);
-        let parts = (self.names.digest(symbol.0), self.files.digest(file.0), function_line);
+        let parts = (self.names[symbol.0 as usize], self.files[file.0 as usize], function_line);
         let item = Scope { symbol, file, function_line };
-        let id = ScopeId(self.scopes.index(item, || digest(&parts)));
+        let id = ScopeId(intern(&mut self.scopes, item, || digest(&parts)));
         self.known_scopes.insert(scope, id);
         id
     }
@@ -93,15 +77,15 @@ impl Tables {
             let item =
                 Location { scope, line, column, discriminator: at.discriminator(), inlined_at };
             let call = inlined_at.map(|call| self.location_digest(call));
-            let parts = (self.scopes.digest(scope.0), line, column, item.discriminator, call);
-            let id = LocationId(self.locations.index(item, || digest(&parts)));
+            let parts = (self.scopes[scope.0 as usize], line, column, item.discriminator, call);
+            let id = LocationId(intern(&mut self.locations, item, || digest(&parts)));
             self.known_locations.insert(at, id);
         }
         self.known_locations[&innermost]
     }
 
     pub fn location_digest(&self, id: LocationId) -> u64 {
-        self.locations.digest(id.0)
+        self.locations[id.0 as usize]
     }
 }
 

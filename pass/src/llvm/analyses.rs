@@ -29,8 +29,9 @@ impl Analyses {
         /// Whether it holds a cycle with several ways in. LLVM sees no loop in one, so even a block
         /// of an innermost loop may run many times an iteration.
         pub fn is_irreducible(&self, of: Loop) -> bool = pathprof_loop_is_irreducible;
-        fn preorder(&self) -> Span<'static, Loop<'static>> = pathprof_loops;
-        fn innermost(&self, block: Block) -> Option<Loop<'static>> = pathprof_loop_of;
+        fn preorder(&self) -> Span<'_, Loop<'_>> = pathprof_loops;
+        /// The innermost loop that holds a block.
+        pub fn loop_of(&self, block: Block) -> Option<Loop<'_>> = pathprof_loop_of;
         fn simplify(&self) = pathprof_simplify_loops;
         fn free(&self) = pathprof_drop_analyses;
     }
@@ -48,11 +49,6 @@ impl Analyses {
     /// Outer loops come before their inner ones.
     pub fn loops(&self) -> impl Iterator<Item = Loop<'_>> {
         self.preorder().get().iter().copied()
-    }
-
-    /// The innermost loop that holds a block.
-    pub fn loop_of(&self, block: Block) -> Option<Loop<'_>> {
-        self.innermost(block)
     }
 }
 

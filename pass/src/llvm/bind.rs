@@ -47,7 +47,8 @@ macro_rules! bind {
     )*};
 }
 
-/// The same for functions in `shim/`, which it also declares. Handles cross as they are.
+/// The same for functions in `shim/`, which it also declares. Handles cross as they are, and
+/// what is returned borrows from the receiver.
 macro_rules! shim {
     ($($(#[$doc:meta])* $vis:vis fn $name:ident
         ($($this:ident)? $(&$lent:ident)? $(, $argument:ident: $type:ty)*) $(-> $result:ty)?
@@ -56,10 +57,10 @@ macro_rules! shim {
         $(#[$doc])*
         $vis fn $name($($this)? $(&$lent)? $(, $argument: $type)*) $(-> $result)? {
             unsafe extern "C" {
-                fn $function(this: *mut std::ffi::c_void $(, $argument: $type)*) $(-> $result)?;
+                fn $function(this: &std::ffi::c_void $(, $argument: $type)*) $(-> $result)?;
             }
             // SAFETY: the shim takes the classes that the types name, and each handle is live.
-            unsafe { $function($($this)? $($lent)?.raw().cast() $(, $argument)*) }
+            unsafe { $function(&*$($this)? $($lent)?.raw().cast() $(, $argument)*) }
         }
     )*};
 }

@@ -41,11 +41,7 @@ impl DebugLocation {
 }
 
 impl DebugScope {
-    shim! { fn unbounded_facts(self) -> ScopeFacts<'static> = pathprof_scope_facts; }
-
-    pub fn facts(&self) -> ScopeFacts<'_> {
-        self.unbounded_facts()
-    }
+    shim! { pub fn facts(&self) -> ScopeFacts<'_> = pathprof_scope_facts; }
 }
 
 impl Instruction {
@@ -66,12 +62,8 @@ impl Function {
 
 impl Module {
     shim! {
-        fn unbounded_unit(self) -> UnitFacts<'static> = pathprof_unit_facts;
+        pub fn compile_unit(&self) -> UnitFacts<'_> = pathprof_unit_facts;
         fn probe(self, index: u32, guid: &mut u64, checksum: &mut u64) -> bool = pathprof_probe;
-    }
-
-    pub fn compile_unit(&self) -> UnitFacts<'_> {
-        self.unbounded_unit()
     }
 
     /// Each function's GUID and checksum, under `-fpseudo-probe-for-profiling`.

@@ -79,7 +79,7 @@ impl Module {
         fn add_variable(self, of: TypeRef, name: &CStr) -> Variable = LLVMAddGlobal;
         fn comdat(self, name: &CStr) -> Comdat = LLVMGetOrInsertComdat;
     }
-    shim! { fn source_span(self) -> Span<'static, u8> = pathprof_source_name; }
+    shim! { fn source_span(&self) -> Span<'_, u8> = pathprof_source_name; }
 
     pub fn source_name(&self) -> &[u8] {
         self.source_span().get()

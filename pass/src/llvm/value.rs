@@ -21,7 +21,7 @@ impl Value {
         fn first_use(self) -> Option<Use> = LLVMGetFirstUse;
     }
     shim! {
-        fn name_span(self) -> Span<'static, u8> = pathprof_name;
+        fn name_span(&self) -> Span<'_, u8> = pathprof_name;
         pub(super) fn low_bits(self) -> i64 = pathprof_low_bits;
         fn implication(self, holds: bool, other: Value, implied: &mut bool) -> bool
             = pathprof_implies;
