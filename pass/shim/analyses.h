@@ -36,6 +36,10 @@ struct Analyses {
   std::optional<Frequencies> Frequency;
 };
 
+// A function with C linkage must return a type that is already instantiated.
+static_assert(std::is_trivially_copyable_v<Span<Loop *>> &&
+              std::is_trivially_copyable_v<Span<BasicBlock *>>);
+
 extern "C" {
 
 Analyses *pathprof_analyze(Function *F) { return new Analyses(*F); }
