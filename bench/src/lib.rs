@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use fs_err as fs;
 
-pub use packages::{cache_dir, crate_sources};
+pub use packages::{cache_dir, crate_sources, debian_tarball};
 
 /// What every workload is linked with.
 pub const LINK_FLAGS: [&str; 2] = ["-lm", "-pthread"];

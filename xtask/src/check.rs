@@ -1,4 +1,4 @@
-//! `cargo xtask test`, `test-workloads`, `fuzz` and `lint`.
+//! `cargo xtask test`, the slow tests, `fuzz` and `lint`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -32,10 +32,12 @@ pub fn test() -> Result<()> {
     Ok(())
 }
 
-pub fn test_workloads() -> Result<()> {
+/// One test program, with the tests that it ignores as slow.
+pub fn slow_tests(name: &str, packages: &[&str]) -> Result<()> {
     setup::require_for_tests()?;
-    let tests = ["test", "--package", "llvm-tests", "--test", "workloads"];
-    shell::run(shell::cargo().args(tests).args(["--", "--include-ignored"]))
+    setup::require(packages)?;
+    let tests = ["test", "--package", "llvm-tests", "--test", name];
+    shell::run(shell::cargo().args(tests).args(["--", "--include-ignored", "--nocapture"]))
 }
 
 pub fn fuzz(arguments: &[String]) -> Result<()> {

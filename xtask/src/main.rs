@@ -41,6 +41,8 @@ enum Task {
     },
     /// Run the slow tests too: every real program, at -O0 and -O2, and the oracle on them
     TestWorkloads,
+    /// Build PostgreSQL, nginx and memcached, and check their counts of requests on loopback
+    TestServers,
     /// Measure what profiling costs, and what it gains
     Bench(bench::Bench),
 }
@@ -56,7 +58,10 @@ fn main() -> ExitCode {
         Task::Projects(projects) => projects::run(&projects),
         Task::Setup => setup::require_for_tests(),
         Task::Fuzz { arguments } => check::fuzz(&arguments),
-        Task::TestWorkloads => check::test_workloads(),
+        Task::TestWorkloads => check::slow_tests("workloads", &[]),
+        Task::TestServers => {
+            check::slow_tests("servers", &["bison", "bzip2", "flex", "libevent-dev"])
+        }
         Task::Bench(bench) => bench::run(&bench),
     };
     match outcome {

@@ -1,11 +1,10 @@
 //! `cargo xtask projects`: other people's projects, built unchanged with their own build systems.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use fs_err as fs;
-use pathprof_workloads::{cache_dir, crate_sources};
+use pathprof_workloads::{crate_sources, debian_tarball};
 
 use crate::{build, setup, shell};
 
@@ -74,7 +73,7 @@ fn profile(project: &Project, pathprof: &Path) -> Result<()> {
         shell::run(Command::new("cp").arg("-RT").args([&sources, folder]))?;
     } else {
         let mut tar = Command::new("tar");
-        tar.args(["--strip-components=1", "-xf"]).arg(upstream_tarball(project.name)?);
+        tar.args(["--strip-components=1", "-xf"]).arg(debian_tarball(project.name)?);
         shell::run(tar.current_dir(folder))?;
     }
     let run = |script: &str| {
@@ -95,45 +94,4 @@ fn profile(project: &Project, pathprof: &Path) -> Result<()> {
     ensure!(has_run, "its tests passed, but no path of {} was counted", project.function);
     println!("{}", run("pathprof report --top 1")?);
     Ok(())
-}
-
-/// Fetches with a list of sources of its own, since few machines enable `deb-src`.
-fn upstream_tarball(package: &str) -> Result<PathBuf> {
-    let folder = cache_dir().join("debian-sources");
-    let find = || {
-        let files = std::fs::read_dir(&folder).ok()?.flatten();
-        files.map(|file| file.path()).find(|path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            name.starts_with(&format!("{package}_"))
-                && name.contains(".orig.tar.")
-                && !name.ends_with(".asc")
-        })
-    };
-    if let Some(tarball) = find() {
-        return Ok(tarball);
-    }
-    let apt_get = || {
-        let mut apt_get = Command::new("apt-get");
-        apt_get.args(["-qq", "-o", "Dir::Etc::SourceParts=-"]).current_dir(&folder);
-        for (setting, name) in
-            [("Etc::SourceList", "sources.list"), ("State::Lists", "lists"), ("Cache", "cache")]
-        {
-            apt_get.arg("-o").arg(format!("Dir::{setting}={}", folder.join(name).display()));
-        }
-        apt_get
-    };
-    let mirrors = shell::read(Command::new("apt-get").args([
-        "indextargets",
-        "--format=$(REPO_URI) $(RELEASE)",
-        "Label: Debian",
-        "Component: main",
-    ]))?;
-    let mirror =
-        mirrors.lines().next().context("apt knows no Debian mirror; run apt-get update")?;
-    fs::create_dir_all(folder.join("lists/partial"))?;
-    fs::create_dir_all(folder.join("cache"))?;
-    fs::write(folder.join("sources.list"), format!("deb-src {mirror} main\n"))?;
-    shell::run(apt_get().arg("update"))?;
-    shell::run(apt_get().args(["source", "--download-only", package]))?;
-    find().context("its source package holds no upstream tarball")
 }

@@ -8,6 +8,9 @@ mod cache;
 mod causal;
 mod compile_time;
 mod cuts;
+mod forks;
+mod generated;
+mod large;
 mod measure;
 mod memory;
 mod overhead;
@@ -41,10 +44,14 @@ const SECTIONS: &[Section] = &[
     ("size", "Stripped executable's size over plain -O2", overhead::size),
     ("threads", "Wall time of zlib on one and two threads, over plain -O2", overhead::threads),
     ("thread-starts", "Wall time of starting threads, over plain -O2", thread_starts::run),
+    ("forks", "Wall time of starting forked workers, over plain -O2", forks::run),
+    ("compile-growth", "Compile time for ten times the blocks in a function", compile_time::growth),
     ("compile", "Compile time", compile_time::run),
     ("short-runs", "1,000 runs of a short program linked with SQLite", short_runs::run),
     ("memory", "Resident memory for each thread running SQLite", memory::run),
     ("report", "Time to report on SQLite", report_time::run),
+    ("profile-size", "Size of each program's profile", overhead::profile_size),
+    ("large", "Reading a profile of 200,000 functions", large::run),
     ("cuts", "Path runs that end in a cut", cuts::run),
     ("scaling", "Time and memory at ten times the size", scaling::run),
     ("rust", "A Rust program, over a plain release build", rust::run),

@@ -8,7 +8,7 @@ use super::build::{self, Executable, llvm_tool};
 use super::spread::{Spread, geometric_mean, ratios};
 use super::table::Table;
 use super::variant::Variant;
-use super::{Bench, measure};
+use super::{Bench, artefacts, measure};
 use crate::shell;
 
 /// Several programs, each built in the same ways. The first way is the baseline.
@@ -104,6 +104,19 @@ pub fn size(bench: &Bench) -> Result<()> {
         Ok(vec![fs::metadata(stripped.path())?.len() as f64 / 1024.0])
     };
     builds.print("kB", 2, &builds.measure(|builds| builds.iter().map(kilobytes).collect())?);
+    Ok(())
+}
+
+pub fn profile_size(bench: &Bench) -> Result<()> {
+    let built = Comparison::build(bench, &Workload::SIX, vec![Variant::paths()?])?;
+    let mut table = Table::new(["program", "as the run left it, kB", "merged, kB"]);
+    for (name, builds) in &built.programs {
+        let (live, merged) = (measure::path_profile(&builds[1])?, tempfile::NamedTempFile::new()?);
+        shell::run(artefacts::pathprof("merge -o")?.arg(merged.path()).arg(&live))?;
+        let sizes = [fs::metadata(live)?, fs::metadata(merged.path())?];
+        table.row(name, sizes.map(|file| format!("{:.0}", file.len() as f64 / 1e3)));
+    }
+    table.print();
     Ok(())
 }
 

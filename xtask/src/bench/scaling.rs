@@ -7,6 +7,7 @@ use anyhow::Result;
 use fs_err as fs;
 
 use super::build::{Executable, compiler_key, llvm_tool};
+use super::generated::decisions;
 use super::measure::{self, Usage};
 use super::spread::Spread;
 use super::table::Table;
@@ -24,13 +25,6 @@ const SHAPES: [Shape; 3] = [
     ("functions in a module", 2_000, many_functions),
     ("distinct paths", 30_000, many_paths),
 ];
-
-/// A function of `count` independent `if`s on the bits of its argument: two blocks each.
-fn decisions(name: &str, count: usize) -> String {
-    let body: String =
-        (0..count).map(|step| format!("  if (x & {}u)\n    sum++;\n", 1 << (step % 24))).collect();
-    format!("unsigned {name}(unsigned x) {{\n  unsigned sum = 0;\n{body}  return sum;\n}}\n")
-}
 
 fn main_looping(turns: usize, statement: &str) -> String {
     format!("int main(void) {{\n  for (unsigned i = 0; i < {turns}; i++)\n    {statement};\n}}\n")

@@ -1,13 +1,14 @@
-//! nginx, built from source, is read while it runs, and one phase of its work is isolated.
+//! nginx: forked workers that drop their privileges. It is read while it runs.
 
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
-use std::time::Duration;
+use std::net::SocketAddr;
 
 use llvm_tests::{Decoded, Run, Sandbox};
+
+use crate::{CLIENTS, Server, assert_calls, connect, free_address, in_each_client, signal};
+
+const WORKERS: usize = 3;
 
 /// Each of these runs once for a request, and returns before the response is sent.
 const PARSES_URI: &str = "ngx_http_process_request_uri";
@@ -21,23 +22,12 @@ const BUILD: &str = r#"
     make -f objs/Makefile -j2 binary
     cd ..; mkdir html logs; echo hello > html/present; chmod -R a+rX ."#;
 
-/// The master and its workers, which are killed together.
-struct Server(Child);
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let script = format!("kill -KILL -- -{}", self.0.id());
-        let _ = Command::new("bash").args(["-c", &script]).status();
-        let _ = self.0.wait();
-    }
-}
-
 #[test]
-fn one_phase_of_a_running_server_can_be_isolated() {
+fn one_phase_can_be_isolated_and_killed_workers_lose_nothing() {
     let sandbox = Sandbox::new();
     let sources = pathprof_workloads::crate_sources("nginx-src", "1.28.5").unwrap();
     sandbox.shell(BUILD).env("SOURCES", sources).succeeds();
-    let (server, address) = start(&sandbox);
+    let (mut server, address) = start(&sandbox);
 
     request(address, "/present", 60, "200 OK");
     sandbox.pathprof().args(["merge", "llvmprof.out", "-o", "snapshot.out"]).succeeds();
@@ -52,34 +42,36 @@ fn one_phase_of_a_running_server_can_be_isolated() {
     assert_eq!(first.function("ngx_init_cycle").calls(), 1);
     assert!(second.functions_named("ngx_init_cycle").is_empty());
 
+    // The master forks a worker in place of each one that dies.
+    let killed = server.children();
+    killed.iter().for_each(|&worker| signal("KILL", worker));
+    server.wait_until(|server| {
+        server.children().iter().filter(|worker| !killed.contains(worker)).count() == WORKERS
+    });
+    in_each_client(|| request(address, "/present", 250, "200 OK"));
+
     drop(server);
-    let whole = sandbox.decode(&[]);
-    assert_eq!(whole.function(PARSES_URI).calls(), 100);
-    assert_eq!(whole.incomplete, []);
+    let requests = 100 + CLIENTS * 250;
+    assert_calls(&sandbox, &[(PARSES_URI, requests), (OPENS_FILE, requests)]);
 }
 
 /// Started as root, nginx drops its workers' privileges, so that they cannot open the profile.
 fn start(sandbox: &Sandbox) -> (Server, SocketAddr) {
-    let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap();
+    let address = free_address();
     let settings = format!(
-        "daemon off; worker_processes 3; events {{}}
+        "daemon off; worker_processes {WORKERS}; events {{}}
          http {{ server {{ listen {address} reuseport; root html; }} }}"
     );
     sandbox.write("conf/nginx.conf", settings);
     let mut nginx = sandbox.command(sandbox.path("source/objs/nginx"));
-    let mut server = Server(nginx.arg("-p").arg(sandbox.dir()).process_group(0).spawn().unwrap());
-    // It writes this once it is listening.
-    while !sandbox.path("logs/nginx.pid").exists() {
-        assert_eq!(server.0.try_wait().unwrap(), None, "nginx stopped");
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    let mut server = Server::start(sandbox, nginx.arg("-p").arg(sandbox.dir()));
+    server.wait_until(|server| server.children().len() == WORKERS);
     (server, address)
 }
 
 fn request(address: SocketAddr, path: &str, times: u32, status: &str) {
     for _ in 0..times {
-        let mut stream = TcpStream::connect(address).unwrap();
-        stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+        let mut stream = connect(address).unwrap();
         stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).unwrap();
         let mut response = String::new();
         stream.read_to_string(&mut response).unwrap();
