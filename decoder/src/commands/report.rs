@@ -78,7 +78,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         top: if args.top == 0 { usize::MAX } else { args.top },
         functions: args.functions.filter(),
         path: args.path,
-        extent: if format == Format::Html { Extent::EveryFunction } else { Extent::Findings },
+        extent: if format == Format::Html { Extent::Page } else { Extent::Findings },
         library: if args.std_frames { Library::Shown } else { Library::Folded },
     };
     let mut options = drawing::Options { library: query.library, ..Default::default() };

@@ -1,11 +1,12 @@
 //! Finds the pairs of branches in which the first one's outcome predicts the second's.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use pathprof_paths::Path;
 
 use pathprof_profile::flow::{self, Flow};
+use rustc_hash::FxHashMap;
 
 use crate::route::{Decision, Router};
 
@@ -39,25 +40,25 @@ pub struct Odds {
 }
 
 /// Each later branch's best predictor, strongest first.
-pub(super) fn find<'a>(
-    paths: impl Iterator<Item = (&'a Path, u64)>,
+pub(super) fn find(
+    paths: impl Iterator<Item = (Path, u64)>,
     flow: &Flow,
     router: &Router,
 ) -> impl Iterator<Item = Correlation> {
     let branches = least_predictable(flow);
-    let mut together: HashMap<(Edge, Edge), u128> = HashMap::new();
+    let mut together: FxHashMap<(Edge, Edge), u128> = FxHashMap::default();
     for (path, count) in paths {
         let taken: Vec<Edge> =
-            flow::edges(path).filter(|edge| branches.contains(&edge.0)).collect();
+            flow::edges(&path).filter(|edge| branches.contains(&edge.0)).collect();
         for (index, &then) in taken.iter().enumerate() {
             for &when in &taken[..index] {
                 *together.entry((when, then)).or_default() += u128::from(count);
             }
         }
     }
-    let mut reached: HashMap<(Edge, u32), u128> = HashMap::new();
-    let mut after_branch: HashMap<(u32, Edge), u128> = HashMap::new();
-    let mut branches_met: HashMap<(u32, u32), u128> = HashMap::new();
+    let mut reached: FxHashMap<(Edge, u32), u128> = FxHashMap::default();
+    let mut after_branch: FxHashMap<(u32, Edge), u128> = FxHashMap::default();
+    let mut branches_met: FxHashMap<(u32, u32), u128> = FxHashMap::default();
     for (&(when, then), count) in &together {
         *reached.entry((when, then.0)).or_default() += count;
         *after_branch.entry((when.0, then)).or_default() += count;

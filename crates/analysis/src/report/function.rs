@@ -1,11 +1,12 @@
 //! What can be learnt from one function's paths.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use pathprof_paths::Path;
+use pathprof_paths::{Path, StartKind};
 use pathprof_profile::flow::{self, Flow};
 use pathprof_profile::program::Function;
+use rustc_hash::FxHashMap;
 
 use super::correlation::{self, Correlation};
 use super::independence::EdgeModel;
@@ -21,9 +22,9 @@ const TOLERANCE: f64 = 1.2;
 /// How many of the most frequent paths can be another's main alternative.
 const MOST_ALTERNATIVES: usize = 200;
 
+#[derive(Clone, Copy)]
 struct Ran {
     id: u64,
-    path: Path,
     count: u64,
 }
 
@@ -55,6 +56,7 @@ pub struct UnexecutedPath {
     pub edge_estimate: f64,
 }
 
+/// It decodes paths as it needs them, since all of them together can be quadratic in the blocks.
 pub(super) struct FunctionAnalysis<'a> {
     router: Router<'a>,
     pub flow: Flow,
@@ -62,6 +64,8 @@ pub(super) struct FunctionAnalysis<'a> {
     pub runs: u128,
     /// Most frequent first.
     paths: Vec<Ran>,
+    /// The most frequent paths from each start.
+    rivals: FxHashMap<(StartKind, u32), Vec<(Ran, Path)>>,
 }
 
 /// Whether an estimate is far enough from the count to be worth a mention.
@@ -73,17 +77,24 @@ pub(super) fn is_misjudged(count: u64, estimate: f64) -> bool {
 
 impl<'a> FunctionAnalysis<'a> {
     pub fn of(function: &'a Function, library: Library) -> Self {
-        let ran =
-            function.decoded_paths().map(|(id, path, tally)| Ran { id, path, count: tally.count });
+        let ran = function.paths.iter().map(|(&id, tally)| Ran { id, count: tally.count });
         let mut paths: Vec<_> = ran.collect();
         paths.sort_by_key(|ran| Reverse(ran.count));
-        Self {
-            router: Router::new(function, library),
-            flow: Flow::of(function),
-            model: EdgeModel::of(paths.iter().map(|ran| (&ran.path, ran.count))),
-            runs: function.runs(),
-            paths,
-        }
+        let mut rivals: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let model = EdgeModel::of(paths.iter().map(|&ran| {
+            let path = function.decode(ran.id);
+            let same_start = rivals.entry((path.start, path.blocks[0])).or_default();
+            if same_start.len() <= MOST_ALTERNATIVES {
+                same_start.push((ran, path.clone()));
+            }
+            (path, ran.count)
+        }));
+        let (router, flow) = (Router::new(function, library), Flow::of(function));
+        Self { router, flow, model, runs: function.runs(), paths, rivals }
+    }
+
+    fn decoded(&self) -> impl Iterator<Item = (Path, u64)> {
+        self.paths.iter().map(|ran| (self.router.function.decode(ran.id), ran.count))
     }
 
     /// The fewest paths that make up 90% of the runs.
@@ -99,26 +110,21 @@ impl<'a> FunctionAnalysis<'a> {
 
     /// Of the paths with the same start, the one that is both frequent and much like this one.
     pub fn alternative(&self, path: &Path) -> Option<Alternative> {
-        let mut own = path.blocks.clone();
-        own.sort_unstable();
-        let score = |other: &Ran| {
-            let shared =
-                other.path.blocks.iter().filter(|block| own.binary_search(block).is_ok()).count();
-            let likeness = shared as f64 / (own.len() + other.path.blocks.len() - shared) as f64;
-            other.count as f64 * likeness.powi(3)
+        let mut is_own = vec![false; self.flow.blocks.len()];
+        path.blocks.iter().for_each(|&block| is_own[block as usize] = true);
+        let score = |(ran, other): &(Ran, Path)| {
+            let shared = other.blocks.iter().filter(|&&block| is_own[block as usize]).count();
+            let likeness = shared as f64 / (path.blocks.len() + other.blocks.len() - shared) as f64;
+            ran.count as f64 * likeness.powi(3)
         };
-        let is_rival = |other: &&Ran| {
-            (other.path.start, other.path.blocks[0]) == (path.start, path.blocks[0])
-                && other.path != *path
-        };
-        let rivals = self.paths.iter().filter(is_rival).take(MOST_ALTERNATIVES);
-        let (_, other) = rivals
-            .map(|other| (score(other), other))
+        let rivals = self.rivals.get(&(path.start, path.blocks[0]))?.iter();
+        let rivals = rivals.filter(|(_, other)| other != path).take(MOST_ALTERNATIVES);
+        let (_, (ran, other)) = rivals
+            .map(|rival| (score(rival), rival))
             .min_by(|one, other| other.0.total_cmp(&one.0))?;
-        let parting =
-            flow::edges(&other.path).zip(flow::edges(path)).find(|(theirs, ours)| theirs != ours);
-        let parting = parting.map(|(theirs, _)| theirs);
-        Some(Alternative { id: other.id, count: other.count, parting })
+        let mut edges = flow::edges(other).zip(flow::edges(path));
+        let parting = edges.find(|(theirs, ours)| theirs != ours).map(|(theirs, _)| theirs);
+        Some(Alternative { id: ran.id, count: ran.count, parting })
     }
 
     /// The hot paths whose estimate is both well off and enough to change their rank.
@@ -128,33 +134,33 @@ impl<'a> FunctionAnalysis<'a> {
             .iter()
             .take(HOT_RANK)
             .filter(|ran| ran.count as f64 >= HOT_SHARE * self.runs as f64);
-        let estimated = hot.map(|ran| (ran, self.model.estimate(&ran.path)));
+        let estimated =
+            hot.map(|ran| (ran, self.model.estimate(&self.router.function.decode(ran.id))));
         let suspects: Vec<_> =
             estimated.filter(|(ran, estimate)| is_misjudged(ran.count, *estimate)).collect();
         if suspects.is_empty() {
             return Vec::new();
         }
-        let counts: HashMap<&Path, u64> =
-            self.paths.iter().map(|ran| (&ran.path, ran.count)).collect();
+        let digest = |path: &Path| BuildHasherDefault::<DefaultHasher>::default().hash_one(path);
+        let counts: FxHashMap<_, _> = self.decoded().map(|(path, n)| (digest(&path), n)).collect();
         let likeliest = self.model.likeliest(DEEPEST_EDGE_RANK);
+        let counts: Vec<_> = likeliest.iter().map(|(path, _)| counts.get(&digest(path))).collect();
         let misranked = |(ran, edge_estimate): (&Ran, f64)| {
+            let is_rarer = |&other: &usize| counts[other].is_none_or(|&count| count < ran.count);
             // Edge counts cannot choose between equal estimates, so a tie with a rarer path is a miss.
-            let is_ahead = |(other, estimate): &&(Path, f64)| {
-                let is_rarer = counts.get(other).is_none_or(|&count| count < ran.count);
-                *estimate > edge_estimate * if is_rarer { 1.0 - 1e-9 } else { 1.0 + 1e-9 }
+            let is_ahead = |other: &usize| {
+                likeliest[*other].1
+                    > edge_estimate * if is_rarer(other) { 1.0 - 1e-9 } else { 1.0 + 1e-9 }
             };
-            let ahead: Vec<_> = likeliest.iter().filter(is_ahead).collect();
+            let ahead: Vec<_> = (0..likeliest.len()).filter(is_ahead).collect();
             let rank = 1 + self.paths.partition_point(|other| other.count > ran.count);
             let last_rank = self.paths.partition_point(|other| other.count >= ran.count);
-            let unexecuted = ahead.iter().find(|(other, _)| !counts.contains_key(other));
-            let unexecuted = unexecuted.map(|(path, edge_estimate)| UnexecutedPath {
-                route: self.router.route(path),
-                edge_estimate: *edge_estimate,
+            let unexecuted = ahead.iter().find(|&&other| counts[other].is_none());
+            let unexecuted = unexecuted.map(|&other| UnexecutedPath {
+                route: self.router.route(&likeliest[other].0),
+                edge_estimate: likeliest[other].1,
             });
-            let edge_rank = ahead.len() + 1;
-            let is_overtaken = ahead
-                .iter()
-                .any(|(other, _)| counts.get(other).is_none_or(|&count| count < ran.count));
+            let (edge_rank, is_overtaken) = (ahead.len() + 1, ahead.iter().any(is_rarer));
             let is_wrong = if edge_estimate < ran.count as f64 {
                 edge_rank > rank && (is_overtaken || edge_rank > last_rank)
             } else {
@@ -168,7 +174,8 @@ impl<'a> FunctionAnalysis<'a> {
                 edge_rank: (edge_rank <= DEEPEST_EDGE_RANK).then_some(edge_rank),
                 unexecuted,
                 weight: (ran.count as f64 - edge_estimate).abs()
-                    * self.router.function.instructions(&ran.path) as f64,
+                    * self.router.function.instructions(&self.router.function.decode(ran.id))
+                        as f64,
             })
         };
         suspects.into_iter().filter_map(misranked).collect()
@@ -176,7 +183,6 @@ impl<'a> FunctionAnalysis<'a> {
 
     /// Strongest first.
     pub fn correlations(&self) -> impl Iterator<Item = Correlation> {
-        let paths = self.paths.iter().map(|ran| (&ran.path, ran.count));
-        correlation::find(paths, &self.flow, &self.router)
+        correlation::find(self.decoded(), &self.flow, &self.router)
     }
 }

@@ -38,11 +38,11 @@ struct Candidate {
 }
 
 impl EdgeModel {
-    pub fn of<'a>(paths: impl Iterator<Item = (&'a Path, u64)>) -> Self {
+    pub fn of(paths: impl Iterator<Item = (Path, u64)>) -> Self {
         let mut model = Self { starts: BTreeMap::new(), chances: BTreeMap::new() };
         for (path, count) in paths.filter(|(_, count)| *count > 0) {
             *model.starts.entry((path.start, path.blocks[0])).or_default() += count as f64;
-            for (block, way) in ways(path) {
+            for (block, way) in ways(&path) {
                 *model.chances.entry(block).or_default().entry(way).or_default() += count as f64;
             }
         }
@@ -153,7 +153,7 @@ mod tests {
         #[test]
         fn agrees_with_multiplying_out_every_path(counts in prop::collection::vec(1..1000u64, 16)) {
             let paths: Vec<_> = (0..16).map(|taken| through_ifs(4, taken)).collect();
-            let model = EdgeModel::of(paths.iter().zip(counts.iter().copied()));
+            let model = EdgeModel::of(paths.iter().cloned().zip(counts.iter().copied()));
             let runs = counts.iter().sum::<u64>() as f64;
             let multiplied = |taken: usize| {
                 let agreeing = |bit: usize| (0..16).filter(move |other| (other ^ taken) >> bit & 1 == 0);
@@ -177,7 +177,7 @@ mod tests {
     #[test]
     fn ties_among_very_many_paths_do_not_blow_up() {
         let paths = [through_ifs(60, 0), through_ifs(60, u64::MAX)];
-        let found = EdgeModel::of(paths.iter().map(|path| (path, 1))).likeliest(50);
+        let found = EdgeModel::of(paths.into_iter().map(|path| (path, 1))).likeliest(50);
         assert_eq!(found.len(), 50);
         assert!(found.iter().all(|(_, estimate)| *estimate == 0.5f64.powi(59)));
     }

@@ -30,6 +30,8 @@ const MOST_FINDINGS_FROM_ONE: usize = 2;
 const PAGE_PATHS_OF_ANY_FUNCTION: usize = 3;
 const PAGE_PATHS_OF_ONE_FUNCTION: usize = 200;
 const PAGE_PATHS: usize = 3000;
+/// Unless more are asked for, a page has this many functions, which bounds its size.
+const PAGE_FUNCTIONS: usize = 3000;
 
 #[derive(Default)]
 pub struct Query {
@@ -60,8 +62,8 @@ pub enum Extent {
     Ranking,
     /// Also the top functions, and what only their paths know.
     Findings,
-    /// Every function that ran, with its own hot paths.
-    EveryFunction,
+    /// Thousands of functions, each with its own hot paths and findings.
+    Page,
 }
 
 /// The query needs samples that the profile lacks.
@@ -87,6 +89,8 @@ pub struct Report<'a> {
     pub functions: Vec<HotFunction<'a>>,
     pub listed: usize,
     pub functions_left_out: LeftOut,
+    /// Those that are not in `functions` at all.
+    pub functions_absent: LeftOut,
     /// The weightiest findings of the top functions.
     pub misranked: Vec<Entry>,
     pub correlations: Vec<Entry>,
@@ -165,21 +169,21 @@ impl<'a> Report<'a> {
         let ranked = query.top.min(ranking.paths.len());
         let listed = if query.extent == Extent::Ranking { 0 } else { query.top };
         let listed = listed.min(ranking.functions.len());
+        let studied =
+            if query.extent == Extent::Page { listed.max(PAGE_FUNCTIONS) } else { listed };
         let mut ranks: HashMap<usize, Vec<usize>> = HashMap::new();
         for (rank, path) in ranking.paths.iter().enumerate() {
             ranks.entry(path.function).or_default().push(rank);
         }
         let analyse = |(position, function): (usize, &RankedFunction)| {
             let ranks = &ranks[&function.function];
-            let has_findings = query.extent == Extent::EveryFunction || position < listed;
+            let has_findings = position < studied;
             (has_findings || ranks[0] < ranked)
                 .then(|| HotFunction::of(program, query, &ranking, function, ranks, has_findings))
         };
         // Only a page has enough functions to be worth threads.
         let functions: Vec<_> = match query.extent {
-            Extent::EveryFunction => {
-                ranking.functions.par_iter().enumerate().filter_map(analyse).collect()
-            }
+            Extent::Page => ranking.functions.par_iter().enumerate().filter_map(analyse).collect(),
             _ => ranking.functions.iter().enumerate().filter_map(analyse).collect(),
         };
         let mut paths = vec![(0, 0); ranked];
@@ -190,6 +194,8 @@ impl<'a> Report<'a> {
             }
         }
         let top = &functions[..listed];
+        let absent =
+            ranking.functions.iter().skip(studied).filter(|f| ranks[&f.function][0] >= ranked);
         Ok(Self {
             program,
             sort: query.sort,
@@ -206,6 +212,7 @@ impl<'a> Report<'a> {
             listed,
             functions_left_out: ranking
                 .left_out(ranking.functions[listed..].iter().map(|f| f.weight)),
+            functions_absent: ranking.left_out(absent.map(|function| function.weight)),
             misranked: weightiest(top, |f| &f.misranked, |found| found.weight),
             correlations: weightiest(top, |f| &f.correlations, |found| found.odds.excess),
             functions,
@@ -233,7 +240,7 @@ impl<'a> HotFunction<'a> {
             let fits_page = place < PAGE_PATHS_OF_ANY_FUNCTION
                 || (place < PAGE_PATHS_OF_ONE_FUNCTION && rank < PAGE_PATHS)
                 || misranked.iter().any(|found| found.id == ranking.paths[rank].id);
-            rank < query.top || (query.extent == Extent::EveryFunction && fits_page)
+            rank < query.top || (query.extent == Extent::Page && fits_page)
         };
         let (kept, others): (Vec<_>, Vec<_>) = ranks.iter().copied().enumerate().partition(is_kept);
         let hot_path = |(_, rank): (usize, usize)| {

@@ -39,7 +39,9 @@ struct FunctionView<'a> {
 struct PathView<'a> {
     owner: &'a HotFunction<'a>,
     hot: &'a HotPath,
+    /// For a page, it has lost its rows and steps to `html`, which is far smaller.
     drawing: Drawing,
+    html: String,
     /// The step at which the main alternative leaves. There is none at a call that throws.
     parting_step: Option<usize>,
     parting_outcome: Option<String>,
@@ -62,7 +64,7 @@ struct CorrelationView<'a> {
 
 impl<'a> View<'a> {
     pub fn of(report: &'a Report, sources: &Sources, options: Options, progress: Tick) -> Self {
-        let is_page = report.extent == Extent::EveryFunction;
+        let is_page = report.extent == Extent::Page;
         let draw = |hot: &'a HotFunction| {
             let view =
                 FunctionView::of(hot, &PathDrawer::new(hot.function, sources, options), is_page);
@@ -107,9 +109,9 @@ impl<'a> View<'a> {
 }
 
 impl<'a> FunctionView<'a> {
-    fn of(owner: &'a HotFunction, drawer: &PathDrawer, with_graph: bool) -> Self {
+    fn of(owner: &'a HotFunction, drawer: &PathDrawer, is_page: bool) -> Self {
         let path = |hot: &'a HotPath| {
-            let drawing = drawer.draw(&hot.path);
+            let mut drawing = drawer.draw(&hot.path);
             let parting = hot.alternative.as_ref().and_then(|other| other.parting);
             let step_at =
                 |(block, _)| drawing.steps.iter().find(|step| step.decision.block == block);
@@ -117,7 +119,11 @@ impl<'a> FunctionView<'a> {
             let parting_outcome = parting
                 .and_then(|(block, target)| drawer.router.decision(block, target))
                 .map(|made| drawer.case_text(&made).unwrap_or_else(|| drawer.outcome(&made)));
-            PathView { owner, hot, drawing, parting_step, parting_outcome }
+            let html = if is_page { drawing.to_string() } else { String::new() };
+            if is_page {
+                (drawing.rows, drawing.steps) = (Vec::new(), Vec::new());
+            }
+            PathView { owner, hot, drawing, html, parting_step, parting_outcome }
         };
         let misranked = |found: &'a Misranked| {
             let unexecuted_route =
@@ -143,7 +149,7 @@ impl<'a> FunctionView<'a> {
             paths: owner.paths.iter().map(path).collect(),
             misranked: owner.misranked.iter().map(misranked).collect(),
             correlations: owner.correlations.iter().map(correlation).collect(),
-            graph: with_graph.then(|| graph::of(drawer)),
+            graph: is_page.then(|| graph::of(drawer)),
         }
     }
 }

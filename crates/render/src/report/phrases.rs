@@ -64,6 +64,12 @@ impl View<'_> {
         })
     }
 
+    /// What a page of a very large program leaves out.
+    pub(super) fn absent_functions(&self) -> Option<String> {
+        let sentence = self.left_out(&self.report.functions_absent, "function")?;
+        Some(format!("Not in this page: {sentence} To reach them, use --function or --top."))
+    }
+
     /// Such as `12 ns`, or a number of events.
     fn per_run(&self, samples: &Samples) -> String {
         let is_time =
