@@ -26,7 +26,7 @@ impl FunctionArgs {
 pub fn warn_of_unmatched(filter: &FunctionFilter, programs: &[&Program]) {
     for pattern in filter.unmatched(programs) {
         tracing::warn!(
-            "no function matches '{pattern}'; if it was inlined, its paths are in its callers \
+            "no function matches '{pattern}'; if it was inlined, `pathprof report --function` finds it \
              (`pathprof decode --all` lists every function)"
         );
     }

@@ -1,7 +1,11 @@
 //! Which functions and paths a command looks at.
 
+use std::collections::HashMap;
+
 use pathprof_options::pattern::FunctionPattern;
 
+use pathprof_profile::map::{Block, LocationId};
+use pathprof_profile::names::demangle;
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::short_name::short_name;
 
@@ -47,6 +51,10 @@ impl FunctionFilter {
         self.is_empty() || self.patterns.iter().any(|pattern| pattern.matches_function(function))
     }
 
+    pub fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.patterns.iter().map(|pattern| pattern.text.as_str())
+    }
+
     /// Drops the functions that do not match.
     pub fn retain(&self, program: &mut Program) {
         program.functions.retain(|function| self.matches(function));
@@ -62,6 +70,41 @@ impl FunctionFilter {
         let is_unmatched =
             move |pattern: &&Pattern| !functions().any(|f| pattern.matches_function(f));
         self.patterns.iter().filter(is_unmatched).map(|pattern| pattern.text.as_str())
+    }
+}
+
+/// Finds the code that was inlined from the functions that a filter names.
+pub struct Selector<'a> {
+    filter: &'a FunctionFilter,
+    symbols: HashMap<Vec<u8>, bool>,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(filter: &'a FunctionFilter) -> Self {
+        Self { filter, symbols: HashMap::new() }
+    }
+
+    /// Whether a location is in such a function, or in anything that it inlined in turn.
+    pub fn covers(&mut self, function: &Function, location: LocationId) -> bool {
+        let module = &*function.module;
+        module.inline_stack(location).filter(|at| at.inlined_at.is_some()).any(|at| {
+            let symbol = &module[module[at.scope].symbol];
+            self.symbols.get(symbol).copied().unwrap_or_else(|| {
+                let name = short_name(&demangle(symbol));
+                let matches =
+                    |it: &Pattern| it.matches_symbol(symbol) || it.matches_symbol(name.as_bytes());
+                *self
+                    .symbols
+                    .entry(symbol.into())
+                    .or_insert(self.filter.patterns.iter().any(matches))
+            })
+        })
+    }
+
+    /// For each block of a function, whether it has such code.
+    pub fn blocks(&mut self, function: &Function) -> Vec<bool> {
+        let has_code = |block: &Block| block.locations.iter().any(|&at| self.covers(function, at));
+        function.map().blocks.iter().map(has_code).collect()
     }
 }
 

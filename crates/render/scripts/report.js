@@ -1,47 +1,16 @@
-// Shows the page that the address names (#KEY/PATH), and handles search, clicks and keys.
+// Shows the page that the address names (#KEY/PATH), and handles clicks and keys.
 // Every figure and sentence was made by pathprof; nothing is computed here.
 
-import { drawGraph } from "./graph.js";
+import { all, announceContent, choose, element } from "./dom.js";
+import { enlarge, isEnlarged, setUpPanel, showGraph, zoomStep } from "./panel.js";
+import { VISIBLE_FUNCTIONS, search } from "./search.js";
 
 /** @typedef {{id: string, html: string, blocks: number[], next: number | null}} PathPage */
 /** @typedef {{html: string, paths: PathPage[], graph: import("./graph.js").Graph}} FunctionPage */
+/** @typedef {{block?: string, row?: string, pane?: number, window?: number}} Selection What Back restores. */
 
-/** A larger graph starts as just the surroundings of the path. */
-const MOST_BLOCKS_AT_FIRST = 24;
-
-/** @type {{key: string, page: FunctionPage, path: PathPage} | undefined} */
+/** @type {{key: string, page: FunctionPage} | undefined} */
 let shown;
-
-/**
- * @param {string} id
- * @returns {HTMLElement}
- */
-function element(id) {
-  const found = document.getElementById(id);
-  if (!found) throw new Error(`the page has no #${id}`);
-  return found;
-}
-
-/**
- * @param {string} selector
- * @returns {HTMLElement[]}
- */
-function all(selector) {
-  return [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(selector))];
-}
-
-/**
- * Makes one of the elements that match the current one, and brings it into view.
- * @param {string} selector
- * @param {(candidate: HTMLElement) => boolean} isCurrent
- */
-function choose(selector, isCurrent) {
-  for (const candidate of all(selector)) {
-    if (candidate.classList.toggle("current", isCurrent(candidate))) {
-      candidate.scrollIntoView({ block: "nearest", inline: "nearest" });
-    }
-  }
-}
 
 /**
  * @param {string} packed Base64 of gzip of JSON.
@@ -52,6 +21,11 @@ function unpack(packed) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+/** @param {Selection} selection Is stored in the browser's history, with the scroll position. */
+function remember(selection) {
+  history.replaceState({ ...history.state, ...selection, pane: element("pane").scrollTop, window: scrollY }, "");
+}
+
 async function followAddress() {
   const address = location.hash;
   const [key, id] = address.slice(1).split("/");
@@ -59,58 +33,39 @@ async function followAddress() {
   const page = shown?.key === key ? shown.page : packed && (await unpack(packed));
   if (address !== location.hash) return;
 
+  /** @type {Selection} */
+  const selection = history.state ?? {};
+  const isNewPage = shown?.key !== key;
+  const path = page ? (page.paths.find((candidate) => candidate.id === id) ?? page.paths[0]) : undefined;
+  let missing = "";
+  if (key && !page) missing = "The link names a function that is not in this report, so here is the overview.";
+  if (id && path && id !== path.id) missing = `Path ${id} is not drawn in this report, so here is the function's hottest. To draw it, use --path ${key}#${id}.`;
+  Object.assign(element("missing"), { textContent: missing, hidden: !missing });
   element("overview").hidden = Boolean(page);
   element("function").hidden = !page;
   choose("nav a", (link) => link.getAttribute("href") === (page ? `#${key}` : "#"));
-  if (!page) {
-    shown = undefined;
-    return;
-  }
-  const isNewFunction = shown?.key !== key;
-  if (isNewFunction) {
-    element("function").innerHTML = page.html;
-    scope().value = page.graph.blocks.length <= MOST_BLOCKS_AT_FIRST ? "whole" : "near";
-    scope().addEventListener("change", showGraph);
-    element("graph-size").addEventListener("click", resizeGraph);
-  }
-  const path = page.paths.find((candidate) => candidate.id === id) ?? page.paths[0];
-  shown = { key, page, path };
-  element("path").innerHTML = path.html;
-  if (id && id !== path.id) {
-    const warning = Object.assign(document.createElement("p"), { className: "warning" });
-    warning.textContent = `Path ${id} is not drawn in this report, so here is the function's hottest.`;
-    element("path").prepend(warning);
-  }
-  choose("#function [data-path]", (row) => row.dataset.path === path.id);
-  if (isNewFunction) element("pane").scrollTop = 0;
-  showGraph();
-}
 
-/** @returns {HTMLSelectElement} */
-function scope() {
-  return /** @type {HTMLSelectElement} */ (element("graph-scope"));
-}
-
-function resizeGraph() {
-  const isLarge = all("aside")[0].classList.toggle("large");
-  Object.assign(element("graph-size"), { ariaPressed: String(isLarge), textContent: isLarge ? "Shrink" : "Enlarge" });
-  showGraph();
-}
-
-function showGraph() {
-  if (!shown) return;
-  const { graph } = shown.page;
-  const whole = scope().value === "whole";
-  const frame = element("graph");
-  frame.replaceChildren(drawGraph(graph, shown.path, whole));
-  element("graph-note").textContent = whole && graph.omitted > 0 ? `${graph.omitted} unrun blocks hidden` : "Control flow";
-  // The middle of the path is in the column that most of it runs down.
-  const { blocks } = shown.path;
-  const [first, middle] = [blocks[0], blocks[blocks.length >> 1]].map((block) =>
-    frame.querySelector(`[data-block="${block}"]`)?.getBoundingClientRect(),
-  );
-  const view = frame.getBoundingClientRect();
-  if (first && middle) frame.scrollBy(middle.x + middle.width / 2 - view.x - view.width / 2, first.y - view.y - 80);
+  shown = page ? { key, page } : undefined;
+  if (page && path) {
+    if (isNewPage) {
+      element("function").innerHTML = page.html;
+      setUpPanel(page.graph);
+      announceContent();
+    }
+    element("path").innerHTML = path.html;
+    choose("#function [data-path]", (row) => row.dataset.path === path.id);
+    showGraph(page.graph, path);
+    if (selection.block) chooseBlock(selection.block);
+  } else {
+    element("function").replaceChildren();
+    choose("#overview tr", (row) => row.dataset.row === (selection.row ?? "none"));
+  }
+  if (selection.pane !== undefined || isNewPage || missing) {
+    element("pane").scrollTop = selection.pane ?? 0;
+    scrollTo(0, selection.window ?? 0);
+  }
+  // So that the keys which scroll work at once.
+  if (!document.activeElement?.closest("nav, #pane")) element("pane").focus({ preventScroll: true });
 }
 
 /** @param {string | undefined} block Lights this block in the graph, and its step in the source. */
@@ -121,41 +76,41 @@ function chooseBlock(block) {
 
 /**
  * The element before or after the current one.
- * @param {string} selector
+ * @param {HTMLElement[]} candidates
  * @param {number} offset
  * @returns {HTMLElement | undefined}
  */
-function neighbour(selector, offset) {
-  const candidates = all(selector);
+function neighbour(candidates, offset) {
   return candidates[candidates.findIndex((candidate) => candidate.matches(".current")) + offset];
 }
 
 /** @param {number} offset */
 function step(offset) {
   const steps = all("#path [data-step]").sort((one, other) => Number(one.dataset.step) - Number(other.dataset.step));
-  const next = steps[steps.findIndex((candidate) => candidate.matches(".current")) + offset];
-  if (shown && next) chooseBlock(next.dataset.block);
+  neighbour(steps, offset)?.click();
 }
 
-const search = /** @type {HTMLInputElement} */ (element("search"));
-const VISIBLE_FUNCTIONS = "#functions a:not([hidden])";
-
-/** @type {Record<string, (() => void) | undefined>} */
+/** @type {Record<string, (() => unknown) | undefined>} */
 const KEYS = {
   j: () => step(1),
   k: () => step(-1),
-  n: () => neighbour("main:not([hidden]) [data-path]", 1)?.click(),
-  p: () => neighbour("main:not([hidden]) [data-path]", -1)?.click(),
-  "]": () => neighbour(VISIBLE_FUNCTIONS, 1)?.click(),
-  "[": () => neighbour(VISIBLE_FUNCTIONS, -1)?.click(),
+  n: () => neighbour(all("main:not([hidden]) [data-path]"), 1)?.click(),
+  p: () => neighbour(all("main:not([hidden]) [data-path]"), -1)?.click(),
+  "]": () => neighbour(all(VISIBLE_FUNCTIONS), 1)?.click(),
+  "[": () => neighbour(all(VISIBLE_FUNCTIONS), -1)?.click(),
   o: () => element("home").click(),
   "/": () => search.select(),
+  g: () => shown && enlarge(!isEnlarged()),
+  Escape: () => isEnlarged() && enlarge(false),
+  "+": () => shown && zoomStep(1),
+  "=": () => shown && zoomStep(1),
+  "-": () => shown && zoomStep(-1),
 };
 
 document.addEventListener("keydown", (event) => {
   if (event.target === search) {
     if (event.key === "Enter") all(VISIBLE_FUNCTIONS)[0]?.click();
-    if (event.key === "Enter" || event.key === "Escape") search.blur();
+    if (event.key === "Enter" || event.key === "Escape") element("pane").focus({ preventScroll: true });
     return;
   }
   const action = KEYS[event.key];
@@ -165,21 +120,20 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-search.addEventListener("input", () => {
-  const words = search.value.toLowerCase().split(" ");
-  for (const link of all("#functions a")) {
-    const text = `${link.firstChild?.textContent} ${link.title}`.toLowerCase();
-    link.hidden = !words.every((word) => text.includes(word));
-  }
-  element("no-match").hidden = all(VISIBLE_FUNCTIONS).length > 0;
-});
-
-element("pane").addEventListener("click", ({ target }) => {
-  if (!(target instanceof Element) || target.closest("a")) return;
+document.addEventListener("click", ({ target }) => {
+  if (!(target instanceof Element)) return;
+  if (target.closest("a")) return remember({ row: target.closest("tr")?.dataset.row });
   target.closest("[data-path]")?.querySelector("a")?.click();
-  const block = target.closest("[data-block]") ?? target.closest("tr")?.querySelector("[data-block]");
-  if (block) chooseBlock(block.getAttribute("data-block") ?? undefined);
+  const box = target.closest("[data-block]") ?? target.closest("tr")?.querySelector("[data-block]");
+  const block = box?.getAttribute("data-block");
+  if (block) {
+    chooseBlock(block);
+    remember({ block });
+  }
 });
 
+// Rows keep these numbers when they are sorted.
+all("#overview tr").forEach((row, index) => (row.dataset.row = String(index)));
+history.scrollRestoration = "manual";
 addEventListener("hashchange", followAddress);
 await followAddress();

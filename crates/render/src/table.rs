@@ -38,8 +38,8 @@ impl Column {
 
 pub struct Table {
     columns: Vec<Column>,
-    /// Each row's cells, and the remark under it.
-    rows: Vec<(Vec<String>, Option<String>)>,
+    /// Each row's cells, and the remarks under it.
+    rows: Vec<(Vec<String>, Vec<String>)>,
 }
 
 impl Table {
@@ -49,13 +49,13 @@ impl Table {
 
     /// Adds a row, with a cell for each column. The cells are escaped here.
     pub fn row(&mut self, cells: Vec<String>) {
-        self.rows.push((cells.iter().map(|cell| escape(cell).into_owned()).collect(), None));
+        self.rows.push((cells.iter().map(|cell| escape(cell).into_owned()).collect(), Vec::new()));
     }
 
     /// Adds a faint line under the last row.
     pub fn remark(&mut self, remark: &str) {
         if let Some((_, last)) = self.rows.last_mut() {
-            *last = Some(format!("{GAP}{}", escape(remark)));
+            last.push(format!("{GAP}{}", escape(remark)));
         }
     }
 
@@ -72,9 +72,9 @@ impl Table {
             "{FAINT}{}{FAINT:#}",
             line(self.columns.iter().map(|column| &column.title).collect())
         )?;
-        for (cells, remark) in &self.rows {
+        for (cells, remarks) in &self.rows {
             writeln!(out, "{}", line(cells.iter().collect()))?;
-            if let Some(remark) = remark {
+            for remark in remarks {
                 writeln!(out, "{FAINT}{}{FAINT:#}", truncate(remark, columns))?;
             }
         }

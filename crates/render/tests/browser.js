@@ -2,29 +2,18 @@
 // llvm-tests/tests/report/page.rs makes both from a program whose counts are known.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+
+import { inBrowser } from "./launch.js";
 
 /** @typedef {{key: string, function: string, id: string, count: number, route: string, blocks: number[]}} Path */
 
 /** @type {{paths: Path[], correlations: {sentence: string}[]}} */
 const report = JSON.parse(readFileSync("report.json", "utf8"));
 const address = pathToFileURL("report.html").href;
-const executablePath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
-assert(executablePath, "chromium is not on PATH");
 
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-try {
-  const page = await browser.newPage({ offline: true, colorScheme: "light", viewport: { width: 1400, height: 900 } });
-  page.setDefaultTimeout(120_000);
-  /** @type {string[]} */
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(address) || faults.push(request.url()));
-
+await inBrowser(async (page) => {
   /** @type {(selector: string) => Promise<string[]>} */
   const texts = (selector) => page.locator(selector).allTextContents();
   /** @type {(selector: string) => Promise<number[]>} */
@@ -97,8 +86,4 @@ try {
   assert.equal(await paper(), "rgb(20, 23, 28)");
   await page.locator("#theme").click();
   assert.equal(await paper(), "rgb(255, 255, 255)");
-
-  assert.deepEqual(faults, []);
-} finally {
-  await browser.close();
-}
+});

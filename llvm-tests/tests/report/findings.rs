@@ -22,7 +22,7 @@ fn ranks_paths_and_says_what_it_left_out() {
     let shown = text(&sandbox, &["--sort", "count", "--function", "sign"]);
     assert_shows(
         &shown,
-        &format!("1 20.0% 400 sign#{} 3→4 5→7→9", all["paths"][1]["id"].as_str().unwrap()),
+        &format!("1 20.0% 400 sign#{} sign.c:3 3→4 5→7→9", all["paths"][1]["id"].as_str().unwrap()),
     );
 }
 
@@ -86,6 +86,29 @@ fn shows_where_edge_counts_mislead() {
 }
 
 #[test]
+fn what_the_code_itself_forces_is_no_finding() {
+    let program = |first: &str, second: &str| {
+        let source = format!(
+            "int total;\nstatic inline __attribute__((always_inline)) int is_small(int x) {{\n\
+             if (x < 300)\n return 1;\n return 0;\n}}\n\
+             void f(int x, int y) {{\n int flag = 0;\n if ({first})\n flag = 1;\n if ({second})\n total++;\n}}\n\
+             int main(void) {{ for (int i = 0; i < 1000; i++) f(i, i); }}\n"
+        );
+        json(&profiled("forced.c", source, &["-g"], ""), &[])
+    };
+    for (first, second) in
+        [("x < 300", "x < 300"), ("x < 300", "x >= 600"), ("x < 300", "flag"), ("0", "is_small(x)")]
+    {
+        let report = program(first, second);
+        assert_eq!([&report["misranked"], &report["correlations"]], [&json!([]); 2], "{second}");
+    }
+    // Only the data makes these agree.
+    let found = &program("x < 300", "y < 300")["correlations"][0];
+    assert_eq!(found["share"], 1.0);
+    assert_shows(found["advice"].as_str().unwrap(), "drop the second test");
+}
+
+#[test]
 fn independent_branches_give_no_findings() {
     let source = "int total;\nint main(void) {\n  for (int i = 0; i < 6000; i++) {\n\
         if (i % 3 == 0)\n total++;\n if (i % 5 == 0)\n total++;\n }\n}\n";
@@ -116,7 +139,7 @@ fn one_path_can_be_asked_for_by_the_name_that_the_report_gives_it() {
     let report = json(&sandbox, &["--path", "b::twice#0"]);
     assert_eq!(each(&report["functions"], "name"), json!(["int a::b::twice<int>(int)"]));
     let failed = sandbox.pathprof().args(["report", "--path", "main#5"]).exits_with(1);
-    assert_shows(&failed.stderr, "no such path ran");
+    assert_shows(&failed.stderr, "there is no path 5");
 }
 
 #[test]
@@ -147,7 +170,8 @@ fn sorting_by_time_puts_a_rare_slow_path_first() {
     assert_eq!(figure("share"), figure("count") / all);
     assert_eq!(hottest["share"], hottest["samples"]["share"]);
     for format in ["text", "html"] {
-        let shown = text(&sandbox, &["--sort", "time", "--format", format]);
+        let shown = text(&sandbox, &["--format", format]);
+        assert_eq!(shown, text(&sandbox, &["--sort", "time", "--format", format]));
         assert_shows(&shown, &format!("±{:.1}", (1000.0 * figure("error")).ceil() / 10.0));
         assert_shows(&shown, " ms");
     }

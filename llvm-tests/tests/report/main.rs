@@ -4,6 +4,7 @@ mod findings;
 mod optimised;
 mod page;
 mod sources;
+mod units;
 
 use llvm_tests::{Run, Sandbox};
 use serde_json::Value;

@@ -39,62 +39,101 @@ pub struct Odds {
     pub excess: f64,
 }
 
-/// Each later branch's best predictor, strongest first.
-pub(super) fn find(
-    paths: impl Iterator<Item = (Path, u64)>,
-    flow: &Flow,
-    router: &Router,
-) -> impl Iterator<Item = Correlation> {
-    let branches = least_predictable(flow);
-    let mut together: FxHashMap<(Edge, Edge), u128> = FxHashMap::default();
-    for (path, count) in paths {
-        let taken: Vec<Edge> =
-            flow::edges(&path).filter(|edge| branches.contains(&edge.0)).collect();
-        for (index, &then) in taken.iter().enumerate() {
-            for &when in &taken[..index] {
-                *together.entry((when, then)).or_default() += u128::from(count);
+/// How often each way out of one branch was followed by each way out of a later one.
+#[derive(Default)]
+pub(super) struct BranchPairs {
+    together: FxHashMap<(Edge, Edge), u128>,
+    reached: FxHashMap<(Edge, u32), u128>,
+    /// Those in which the first edge predicts the second, strongest first.
+    telling: Vec<(Edge, Edge, Odds)>,
+    /// The pairs of blocks in which the code itself leaves the second no choice.
+    forced: BTreeSet<(u32, u32)>,
+}
+
+impl BranchPairs {
+    /// Two blocks are forced if the first always, or alone, leads the second one way, and they `are_linked`.
+    pub fn of(
+        paths: impl Iterator<Item = (Path, u64)>,
+        flow: &Flow,
+        are_linked: impl Fn(u32, u32) -> bool,
+    ) -> Self {
+        let branches = least_predictable(flow);
+        let mut pairs = Self::default();
+        for (path, count) in paths {
+            let taken: Vec<Edge> =
+                flow::edges(&path).filter(|edge| branches.contains(&edge.0)).collect();
+            for (index, &then) in taken.iter().enumerate() {
+                for &when in &taken[..index] {
+                    *pairs.together.entry((when, then)).or_default() += u128::from(count);
+                }
             }
         }
-    }
-    let mut reached: FxHashMap<(Edge, u32), u128> = FxHashMap::default();
-    let mut after_branch: FxHashMap<(u32, Edge), u128> = FxHashMap::default();
-    let mut branches_met: FxHashMap<(u32, u32), u128> = FxHashMap::default();
-    for (&(when, then), count) in &together {
-        *reached.entry((when, then.0)).or_default() += count;
-        *after_branch.entry((when.0, then)).or_default() += count;
-        *branches_met.entry((when.0, then.0)).or_default() += count;
+        let mut after_branch: FxHashMap<(u32, Edge), u128> = FxHashMap::default();
+        let mut branches_met: FxHashMap<(u32, u32), u128> = FxHashMap::default();
+        for (&(when, then), count) in &pairs.together {
+            *pairs.reached.entry((when, then.0)).or_default() += count;
+            *after_branch.entry((when.0, then)).or_default() += count;
+            *branches_met.entry((when.0, then.0)).or_default() += count;
+        }
+
+        let mut certain = BTreeSet::new();
+        for (&(when, then), &both) in &pairs.together {
+            let runs = pairs.reached[&(when, then.0)];
+            let other_runs = branches_met[&(when.0, then.0)] - runs;
+            let others = after_branch[&(when.0, then)] - both;
+            let (share, share_otherwise) =
+                (both as f64 / runs as f64, others as f64 / other_runs as f64);
+            let excess = (share - share_otherwise) * runs as f64 * other_runs as f64
+                / (runs + other_runs) as f64;
+            let is_certain = (both == runs || others == 0) && share > share_otherwise;
+            certain.extend(is_certain.then_some((when.0, then.0)));
+            let is_telling = share >= LEAST_SHARE && share - share_otherwise >= LEAST_GAIN;
+            if runs.min(other_runs) >= FEWEST_RUNS && is_telling {
+                pairs.telling.push((when, then, Odds { runs, share, share_otherwise, excess }));
+            }
+        }
+        pairs.forced = certain.into_iter().filter(|&(one, other)| are_linked(one, other)).collect();
+        // A pair and its mirror image have the same excess, up to rounding.
+        pairs.telling.sort_by_key(|&(when, then, odds)| {
+            (Reverse((odds.excess.round() as u128, odds.share.to_bits(), odds.runs)), when, then)
+        });
+        pairs
     }
 
-    let pair = |(&(when, then), &both): (&(Edge, Edge), &u128)| {
-        let runs = reached[&(when, then.0)];
-        let other_runs = branches_met[&(when.0, then.0)] - runs;
-        let others = after_branch[&(when.0, then)] - both;
-        let (share, share_otherwise) =
-            (both as f64 / runs as f64, others as f64 / other_runs as f64);
-        let is_telling = share >= LEAST_SHARE && share - share_otherwise >= LEAST_GAIN;
-        let excess = (share - share_otherwise) * runs as f64 * other_runs as f64
-            / (runs + other_runs) as f64;
-        let odds = Odds { runs, share, share_otherwise, excess };
-        (runs.min(other_runs) >= FEWEST_RUNS && is_telling).then_some((when, then, odds))
-    };
-    let mut pairs: Vec<_> = together.iter().filter_map(pair).collect();
-    // A pair and its mirror image have the same excess, up to rounding.
-    pairs.sort_by_key(|&(when, then, odds)| {
-        (Reverse((odds.excess.round() as u128, odds.share.to_bits(), odds.runs)), when, then)
-    });
-    // Two copies of one condition, or two inside one macro, cannot be told apart in the source.
-    let apart = |one, other| {
-        let (one, other) = (router.condition(one), router.condition(other));
-        one.frames.is_empty() || one.frames != other.frames
-    };
-    let mut explained = BTreeSet::new();
-    pairs.retain(|&((when, _), (then, _), _)| {
-        !explained.contains(&then) && apart(when, then) && explained.insert(then)
-    });
-    let decision = |(block, target)| router.decision(block, target);
-    pairs.into_iter().filter_map(move |(when, then, odds)| {
-        Some(Correlation { when: decision(when)?, then: decision(then)?, odds })
-    })
+    /// Each later branch's best predictor, strongest first, but none that the code forces.
+    pub fn correlations(&self, router: &Router) -> impl Iterator<Item = Correlation> {
+        // Two copies of one condition, or two inside one macro, cannot be told apart in the source.
+        let apart = |one, other| {
+            let (one, other) = (router.condition(one), router.condition(other));
+            one.frames.is_empty() || one.frames != other.frames
+        };
+        let mut explained = BTreeSet::new();
+        let best = self.telling.iter().filter(move |&&((when, _), (then, _), _)| {
+            !explained.contains(&then)
+                && !self.forced.contains(&(when, then))
+                && apart(when, then)
+                && explained.insert(then)
+        });
+        let decision = |(block, target)| router.decision(block, target);
+        best.filter_map(move |&(when, then, odds)| {
+            Some(Correlation { when: decision(when)?, then: decision(then)?, odds })
+        })
+    }
+
+    /// By how much someone who had read the code would scale the estimate for a path that ran.
+    pub fn forced_factor(&self, path: &Path, flow: &Flow) -> f64 {
+        let targets: FxHashMap<u32, u32> = flow::edges(path).collect();
+        let edge = |block| Some((block, *targets.get(&block)?));
+        let mut factors: BTreeMap<u32, f64> = BTreeMap::new();
+        for (when, then) in self.forced.iter().filter_map(|&(a, b)| edge(a).zip(edge(b))) {
+            let Some(&both) = self.together.get(&(when, then)) else { continue };
+            let share = both as f64 / self.reached[&(when, then.0)] as f64;
+            let factor = share / flow.edge_share(then.0, then.1).unwrap_or(share);
+            let best = factors.entry(then.0).or_default();
+            *best = factor.max(*best);
+        }
+        factors.values().product()
+    }
 }
 
 /// The blocks that most often leave by an edge other than their favourite.

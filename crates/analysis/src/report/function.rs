@@ -8,9 +8,11 @@ use pathprof_profile::flow::{self, Flow};
 use pathprof_profile::program::Function;
 use rustc_hash::FxHashMap;
 
-use super::correlation::{self, Correlation};
+use super::correlation::BranchPairs;
+use super::forced;
 use super::independence::EdgeModel;
 use crate::route::{Library, Route, Router};
+use crate::source::Sources;
 
 /// How far down the edge profile's own ranking to look for a path.
 pub const DEEPEST_EDGE_RANK: usize = 100;
@@ -58,7 +60,7 @@ pub struct UnexecutedPath {
 
 /// It decodes paths as it needs them, since all of them together can be quadratic in the blocks.
 pub(super) struct FunctionAnalysis<'a> {
-    router: Router<'a>,
+    pub router: Router<'a>,
     pub flow: Flow,
     pub model: EdgeModel,
     pub runs: u128,
@@ -127,17 +129,22 @@ impl<'a> FunctionAnalysis<'a> {
         Some(Alternative { id: ran.id, count: ran.count, parting })
     }
 
-    /// The hot paths whose estimate is both well off and enough to change their rank.
-    pub fn misranked(&self) -> Vec<Misranked> {
+    /// The hot paths whose estimate is both well off and enough to change their rank, unless
+    /// the branches that the code forces account for it.
+    pub fn misranked<'s>(&'s self, pairs: &BranchPairs) -> Vec<Misranked> {
         let hot = self
             .paths
             .iter()
             .take(HOT_RANK)
             .filter(|ran| ran.count as f64 >= HOT_SHARE * self.runs as f64);
-        let estimated =
-            hot.map(|ran| (ran, self.model.estimate(&self.router.function.decode(ran.id))));
-        let suspects: Vec<_> =
-            estimated.filter(|(ran, estimate)| is_misjudged(ran.count, *estimate)).collect();
+        let suspect = |ran: &'s Ran| {
+            let path = self.router.function.decode(ran.id);
+            let estimate = self.model.estimate(&path);
+            let informed = estimate * pairs.forced_factor(&path, &self.flow);
+            (is_misjudged(ran.count, estimate) && is_misjudged(ran.count, informed))
+                .then_some((ran, estimate))
+        };
+        let suspects: Vec<_> = hot.filter_map(suspect).collect();
         if suspects.is_empty() {
             return Vec::new();
         }
@@ -181,8 +188,8 @@ impl<'a> FunctionAnalysis<'a> {
         suspects.into_iter().filter_map(misranked).collect()
     }
 
-    /// Strongest first.
-    pub fn correlations(&self) -> impl Iterator<Item = Correlation> {
-        correlation::find(self.decoded(), &self.flow, &self.router)
+    pub fn branch_pairs(&self, sources: &Sources) -> BranchPairs {
+        let are_linked = |first, second| forced::are_linked(&self.router, sources, first, second);
+        BranchPairs::of(self.decoded(), &self.flow, are_linked)
     }
 }

@@ -2,34 +2,34 @@
 //!
 //! The ranking touches every path. Only the functions that will be shown are analysed further.
 
+mod breakdown;
 mod correlation;
+mod forced;
 mod function;
+mod hot;
 mod independence;
 mod ranking;
+mod unseen;
 
 use std::collections::HashMap;
 
-use pathprof_paths::Path;
-use pathprof_profile::program::{Function, Program};
-use pathprof_profile::short_name::short_name;
+use pathprof_profile::program::Program;
 use rayon::prelude::*;
 
+pub use self::breakdown::{Breakdown, Row, Trips};
 pub use self::correlation::{Correlation, Odds};
-use self::function::FunctionAnalysis;
 pub use self::function::{Alternative, DEEPEST_EDGE_RANK, Misranked, UnexecutedPath};
+pub use self::hot::{HotFunction, HotPath};
 use self::ranking::{RankedFunction, Ranking};
 use crate::route::Library;
 use crate::select::{FunctionFilter, PathId};
+use crate::source::Sources;
 
 /// How many findings of each kind are kept for a function, and for the program.
 const MOST_FINDINGS: usize = 5;
 /// So that one function does not fill the program's list.
 const MOST_FINDINGS_FROM_ONE: usize = 2;
 
-/// A page has each function's first few paths, and more of those that are hot in the program.
-const PAGE_PATHS_OF_ANY_FUNCTION: usize = 3;
-const PAGE_PATHS_OF_ONE_FUNCTION: usize = 200;
-const PAGE_PATHS: usize = 3000;
 /// Unless more are asked for, a page has this many functions, which bounds its size.
 const PAGE_FUNCTIONS: usize = 3000;
 
@@ -40,9 +40,11 @@ pub struct Query {
     pub event: Option<String>,
     /// How many paths and functions are ranked.
     pub top: usize,
-    /// Shares are still of the whole program.
+    /// It also selects the paths through inlined copies. Shares are still of the whole program.
     pub functions: FunctionFilter,
+    /// If it ran nowhere, it is given with no runs.
     pub path: Option<PathId>,
+    pub by: Option<Unit>,
     pub extent: Extent,
     pub library: Library,
 }
@@ -53,6 +55,18 @@ pub enum Sort {
     Cost,
     Count,
     Time,
+}
+
+/// What else cost and samples can be summed by.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Function,
+    /// The source function, wherever it was inlined.
+    Inlined,
+    File,
+    Line,
+    /// The innermost loop.
+    Loop,
 }
 
 /// How much of the report to compute, since each output shows a different amount.
@@ -77,8 +91,7 @@ pub type Entry = (usize, usize);
 
 pub struct Report<'a> {
     pub program: &'a Program,
-    pub sort: Sort,
-    pub extent: Extent,
+    pub query: &'a Query,
     /// Of the whole program, whichever functions were asked for.
     pub totals: Totals,
     pub sampling: Option<EventTotals>,
@@ -94,6 +107,11 @@ pub struct Report<'a> {
     /// The weightiest findings of the top functions.
     pub misranked: Vec<Entry>,
     pub correlations: Vec<Entry>,
+    /// All the paths that the query selects.
+    pub selected: LeftOut,
+    pub breakdown: Option<Breakdown>,
+    /// Without samples, what the top functions call that no cost includes, and how often.
+    pub unseen_calls: Vec<(String, u128)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -118,42 +136,6 @@ pub struct LeftOut {
     pub share: f64,
 }
 
-pub struct HotFunction<'a> {
-    pub function: &'a Function,
-    pub short_name: String,
-    /// Of the program, by the measure that is sorted on.
-    pub share: f64,
-    pub calls: u64,
-    pub runs: u128,
-    pub cost: u128,
-    pub paths_ran: u64,
-    pub possible_paths: u64,
-    pub paths_for_90_percent: u64,
-    /// Hottest first.
-    pub paths: Vec<HotPath>,
-    pub paths_left_out: LeftOut,
-    pub misranked: Vec<Misranked>,
-    pub correlations: Vec<Correlation>,
-}
-
-pub struct HotPath {
-    pub id: u64,
-    pub path: Path,
-    /// In the program, from 1.
-    pub rank: usize,
-    /// Of the program, by the measure that is sorted on.
-    pub share: f64,
-    pub count: u64,
-    pub instructions: u64,
-    pub cost: u128,
-    pub share_of_function_runs: f64,
-    /// The count if the branches were independent.
-    pub edge_estimate: f64,
-    pub is_misjudged: bool,
-    pub samples: Option<Samples>,
-    pub alternative: Option<Alternative>,
-}
-
 pub struct Samples {
     pub count: u64,
     pub share: f64,
@@ -164,7 +146,11 @@ pub struct Samples {
 }
 
 impl<'a> Report<'a> {
-    pub fn of(program: &'a Program, query: &Query) -> Result<Self, NoSamples> {
+    pub fn of(
+        program: &'a Program,
+        query: &'a Query,
+        sources: &Sources,
+    ) -> Result<Self, NoSamples> {
         let ranking = Ranking::of(program, query)?;
         let ranked = query.top.min(ranking.paths.len());
         let listed = if query.extent == Extent::Ranking { 0 } else { query.top };
@@ -175,11 +161,11 @@ impl<'a> Report<'a> {
         for (rank, path) in ranking.paths.iter().enumerate() {
             ranks.entry(path.function).or_default().push(rank);
         }
-        let analyse = |(position, function): (usize, &RankedFunction)| {
-            let ranks = &ranks[&function.function];
-            let has_findings = position < studied;
-            (has_findings || ranks[0] < ranked)
-                .then(|| HotFunction::of(program, query, &ranking, function, ranks, has_findings))
+        let analyse = |(position, sum): (usize, &RankedFunction)| {
+            let (function, ranks) = (&program.functions[sum.function], &ranks[&sum.function]);
+            let findings = (position < studied).then_some(sources);
+            (findings.is_some() || ranks[0] < ranked)
+                .then(|| HotFunction::of(function, query, &ranking, sum, ranks, findings))
         };
         // Only a page has enough functions to be worth threads.
         let functions: Vec<_> = match query.extent {
@@ -198,8 +184,18 @@ impl<'a> Report<'a> {
             ranking.functions.iter().skip(studied).filter(|f| ranks[&f.function][0] >= ranked);
         Ok(Self {
             program,
-            sort: query.sort,
-            extent: query.extent,
+            query,
+            selected: ranking.left_out(ranking.paths.iter().map(|path| path.weight)),
+            breakdown: query.by.map(|unit| Breakdown::of(program, query, &ranking, unit)),
+            unseen_calls: match ranking.sampling {
+                None => unseen::calls(
+                    program,
+                    &functions[..functions.len().min(query.top)],
+                    ranked,
+                    ranking.totals.cost,
+                ),
+                Some(_) => Vec::new(),
+            },
             totals: ranking.totals,
             sampling: ranking.sampling.as_ref().map(|(event, sampling)| EventTotals {
                 event: event.clone(),
@@ -217,67 +213,6 @@ impl<'a> Report<'a> {
             correlations: weightiest(top, |f| &f.correlations, |found| found.odds.excess),
             functions,
         })
-    }
-}
-
-impl<'a> HotFunction<'a> {
-    /// `ranks` are the places of the function's paths in the ranking.
-    fn of(
-        program: &'a Program,
-        query: &Query,
-        ranking: &Ranking,
-        ranked: &RankedFunction,
-        ranks: &[usize],
-        has_findings: bool,
-    ) -> Self {
-        let function = &program.functions[ranked.function];
-        let analysis = FunctionAnalysis::of(function, query.library);
-        let (misranked, correlations) = match has_findings {
-            true => (analysis.misranked(), analysis.correlations().take(MOST_FINDINGS).collect()),
-            false => Default::default(),
-        };
-        let is_kept = |&(place, rank): &(usize, usize)| {
-            let fits_page = place < PAGE_PATHS_OF_ANY_FUNCTION
-                || (place < PAGE_PATHS_OF_ONE_FUNCTION && rank < PAGE_PATHS)
-                || misranked.iter().any(|found| found.id == ranking.paths[rank].id);
-            rank < query.top || (query.extent == Extent::Page && fits_page)
-        };
-        let (kept, others): (Vec<_>, Vec<_>) = ranks.iter().copied().enumerate().partition(is_kept);
-        let hot_path = |(_, rank): (usize, usize)| {
-            let ranked = &ranking.paths[rank];
-            let path = function.decode(ranked.id);
-            let edge_estimate = analysis.model.estimate(&path);
-            HotPath {
-                id: ranked.id,
-                rank: rank + 1,
-                share: ranking.share(ranked.weight),
-                count: ranked.count,
-                instructions: ranked.instructions,
-                cost: ranked.cost(),
-                share_of_function_runs: ranked.count as f64 / analysis.runs.max(1) as f64,
-                edge_estimate,
-                is_misjudged: function::is_misjudged(ranked.count, edge_estimate),
-                samples: ranking.samples(ranked),
-                alternative: analysis.alternative(&path),
-                path,
-            }
-        };
-        Self {
-            function,
-            short_name: short_name(&function.name),
-            share: ranking.share(ranked.weight),
-            calls: analysis.flow.entries,
-            runs: analysis.runs,
-            cost: ranked.cost,
-            paths_ran: function.paths.len() as u64,
-            possible_paths: function.map().numbering.possible_paths(),
-            paths_for_90_percent: analysis.paths_for_90_percent(),
-            paths: kept.into_iter().map(hot_path).collect(),
-            paths_left_out: ranking
-                .left_out(others.iter().map(|&(_, rank)| ranking.paths[rank].weight)),
-            misranked,
-            correlations,
-        }
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 
-use pathprof_profile::program::Program;
+use pathprof_profile::counts::Tally;
+use pathprof_profile::program::{Function, Program};
 use pathprof_profile::sampling::Sampling;
 
 use super::{LeftOut, NoSamples, Query, Samples, Sort, Totals};
+use crate::select::Selector;
 
 pub struct RankedPath {
     /// An index into the program's functions.
@@ -46,17 +48,41 @@ impl Ranking {
         let event = sampling.as_ref().map(|(event, _)| event);
         let mut totals = Totals { functions: program.functions.len() as u64, ..Totals::default() };
         let (mut paths, mut functions) = (Vec::new(), Vec::new());
-        for (index, function) in
-            program.functions.iter().enumerate().filter(|(_, f)| !f.paths.is_empty())
-        {
-            let is_wanted = query.functions.matches(function)
-                && query.path.as_ref().is_none_or(|path| path.function.matches(function));
+        let mut selector = Selector::new(&query.functions);
+        let has_path = |function: &Function| {
+            query.path.as_ref().is_none_or(|path| path.function.matches(function))
+        };
+        let number = query.path.as_ref().map(|path| path.number);
+        let unexecuted = number.filter(|number| {
+            let ran = |f: &Function| {
+                f.paths.contains_key(number) && has_path(f) && query.functions.matches(f)
+            };
+            !program.functions.iter().any(ran)
+        });
+        let no_runs = Tally::default();
+        for (index, function) in program.functions.iter().enumerate() {
+            if function.paths.is_empty() && unexecuted.is_none() {
+                continue;
+            }
+            let is_whole = has_path(function) && query.functions.matches(function);
+            let inlined = (!is_whole && number.is_none()).then(|| selector.blocks(function));
+            let inlined = inlined.filter(|blocks| blocks.contains(&true));
+            let is_wanted = |id| match &inlined {
+                Some(blocks) => {
+                    function.decode(id).blocks.iter().any(|&block| blocks[block as usize])
+                }
+                None => is_whole && number.is_none_or(|number| number == id),
+            };
+            let unexecuted =
+                unexecuted.filter(|&id| is_whole && id < function.map().numbering.possible_paths());
+            let ran = function.paths.iter().map(|(&id, tally)| (id, tally));
             let mut sum = RankedFunction { function: index, weight: 0, cost: 0 };
             let paths_before = paths.len();
-            for (id, path, tally) in function.decoded_paths() {
+            for (id, tally) in ran.chain(unexecuted.map(|id| (id, &no_runs))) {
                 let samples =
                     event.and_then(|event| tally.samples.get(event)).copied().unwrap_or(0);
-                let (count, instructions) = (tally.count, function.instructions(&path));
+                let (count, instructions) =
+                    (tally.count, function.instructions(&function.decode(id)));
                 let weight = match query.sort {
                     Sort::Cost => u128::from(count) * u128::from(instructions),
                     Sort::Count => count.into(),
@@ -66,11 +92,9 @@ impl Ranking {
                     RankedPath { function: index, id, count, instructions, samples, weight };
                 sum.weight = sum.weight.saturating_add(ranked.weight);
                 sum.cost = sum.cost.saturating_add(ranked.cost());
-                if is_wanted && query.path.as_ref().is_none_or(|wanted| wanted.number == id) {
-                    paths.push(ranked);
-                }
+                paths.extend(is_wanted(id).then_some(ranked));
             }
-            totals.functions_ran += 1;
+            totals.functions_ran += u64::from(!function.paths.is_empty());
             totals.paths_ran += function.paths.len() as u64;
             totals.runs += function.runs();
             totals.cost = totals.cost.saturating_add(sum.cost);
@@ -98,14 +122,11 @@ impl Ranking {
         LeftOut { count, share: self.share(sum) }
     }
 
-    pub fn samples(&self, path: &RankedPath) -> Option<Samples> {
+    /// What `count` samples in some code that ran `runs` times say.
+    pub fn samples(&self, count: u64, runs: u64) -> Option<Samples> {
         let (_, sampling) = self.sampling.as_ref()?;
-        Some(Samples {
-            count: path.samples,
-            share: sampling.share(path.samples),
-            error: sampling.error(path.samples),
-            per_run: sampling.per_run(path.samples, path.count),
-        })
+        let (share, error) = (sampling.share(count), sampling.error(count));
+        Some(Samples { count, share, error, per_run: sampling.per_run(count, runs) })
     }
 }
 

@@ -1,14 +1,16 @@
 //! A path as the source sees it: where it starts, the decisions that it takes, and where it ends.
 
+mod loops;
 mod outcome;
 mod place;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use pathprof_paths::{EndKind, Path, StartKind};
 use pathprof_profile::map::{Block, Call, Terminator};
 
+pub use loops::Loops;
 pub use outcome::Outcome;
 use pathprof_profile::flow;
 use pathprof_profile::names::demangle;
@@ -48,23 +50,21 @@ pub struct Decision {
 pub struct Router<'a> {
     pub function: &'a Function,
     pub places: Places<'a>,
-    /// For each loop's head, the blocks that branch back to it.
-    latches: HashMap<u32, Vec<u32>>,
+    pub loops: Loops<'a>,
+    loop_places: RefCell<HashMap<u32, Place>>,
     outcomes: RefCell<HashMap<u32, outcome::Sides>>,
 }
 
 impl<'a> Router<'a> {
     pub fn new(function: &'a Function, library: Library) -> Self {
-        let numbering = &function.map().numbering;
-        let mut latches: HashMap<u32, Vec<u32>> = HashMap::new();
-        for end in numbering.ends().iter().filter(|end| end.kind == EndKind::BackEdge) {
-            if let Some(head) = end.next_block {
-                latches.entry(head).or_default().push(numbering.nodes()[end.node as usize].block);
-            }
+        let (places, loops) = (Places::of(function, library), Loops::of(function.map()));
+        Self {
+            function,
+            places,
+            loops,
+            loop_places: RefCell::default(),
+            outcomes: RefCell::default(),
         }
-        latches.values_mut().for_each(|blocks| blocks.sort_unstable());
-        let places = Places::new(&function.module, library);
-        Self { function, places, latches, outcomes: RefCell::default() }
     }
 
     pub fn route(&self, path: &Path) -> Route {
@@ -133,7 +133,7 @@ impl<'a> Router<'a> {
     }
 
     pub fn is_back_edge(&self, from: u32, to: u32) -> bool {
-        self.latches.get(&to).is_some_and(|latches| latches.binary_search(&from).is_ok())
+        self.loops.is_back_edge(from, to)
     }
 
     /// Where a block decides. If the optimiser dropped that, the block's last line, with no column.
@@ -167,18 +167,55 @@ impl<'a> Router<'a> {
         })
     }
 
-    /// A loop's own line. The optimiser moves the test to the bottom, so that the head is the
-    /// body's first line, but the branch back still has the line of the `for` or `while`.
-    fn loop_at(&self, head: u32) -> Place {
+    /// Where a path is in the user's code: its loop, or else its first line in the source function
+    /// that has most of it.
+    pub fn site(&self, path: &Path) -> Option<InlineFrame> {
+        let is_turn = path.start == StartKind::Loop && path.end == EndKind::BackEdge;
+        let at_loop = is_turn.then(|| self.loop_at(path.blocks[0]).frames.pop()).flatten();
+        at_loop.filter(|frame| frame.line > 0).or_else(|| {
+            let locations = path.blocks.iter().flat_map(|&block| &self.block(block).locations);
+            let frames = locations.filter_map(|&at| self.places.get(at).frames.pop());
+            let mut functions = BTreeMap::new();
+            for frame in frames.filter(|frame| frame.line > 0) {
+                functions.entry(frame.origin.scope).or_insert((0, frame)).0 += 1;
+            }
+            functions.into_values().rev().max_by_key(|(lines, _)| *lines).map(|(_, frame)| frame)
+        })
+    }
+
+    /// A loop's own line.
+    pub fn loop_at(&self, head: u32) -> Place {
+        self.loop_places.borrow_mut().entry(head).or_insert_with(|| self.find_loop(head)).clone()
+    }
+
+    /// The loop belongs to the innermost inlined call that holds all the branches that repeat or
+    /// leave it. The optimiser moves the test to the bottom, so that the head is the body's first
+    /// line, but the branch back still has the line of the `for` or `while`.
+    fn find_loop(&self, head: u32) -> Place {
         if self.is_computed_goto(head) {
             return Place::default();
         }
-        let latches = self.latches.get(&head).into_iter().flatten();
-        let branches = latches.filter_map(|&latch| self.block(latch).locations.last());
-        let candidates = self.block(head).locations.first().into_iter().chain(branches);
-        let outermost_first =
-            |place: &Place| (place.frames.len(), place.innermost().map(|at| at.line));
-        let places = candidates.map(|&location| self.places.get(location));
-        places.min_by_key(outermost_first).unwrap_or_default()
+        let body = self.loops.body(head);
+        let steers = |block: &&u32| {
+            let targets = self.block(**block).terminator.targets();
+            targets.iter().any(|target| *target == head || !body.contains(target))
+        };
+        let branches = body.iter().filter(steers).flat_map(|&block| {
+            let last = self.block(block).locations.last().map(|&at| self.places.get(at));
+            last.into_iter().chain([self.condition(block)])
+        });
+        let mut places: Vec<_> = branches.filter(|place| !place.frames.is_empty()).collect();
+        let first = self.block(head).locations.first().map(|&at| self.places.get(at));
+        let Some(any) = places.first().cloned() else { return first.unwrap_or_default() };
+        let shared = |place: &Place| place.seen_from(&any).map(|(depth, _)| depth);
+        let depth = places.iter().filter_map(shared).min().unwrap_or(0);
+        // The branch back of a `do` is at its end.
+        places.extend(first.filter(|first| shared(first) >= Some(depth)));
+        for place in places.iter_mut().filter(|place| place.frames.len() > depth + 1) {
+            place.frames.truncate(depth + 1);
+            place.library = None;
+        }
+        let line = |place: &Place| place.frames[depth].line;
+        places.into_iter().min_by_key(|place| (line(place) == 0, line(place))).unwrap_or_default()
     }
 }

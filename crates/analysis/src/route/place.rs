@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use pathprof_profile::map::{Bytes, FileId, LocationId, ModuleMap, ScopeId, SourceFile};
 
 use crate::source;
+use pathprof_profile::program::Function;
 use pathprof_profile::short_name::short_name;
 use pathprof_profile::{names, text};
 
@@ -27,7 +28,8 @@ pub struct Origin {
     pub file_id: FileId,
     pub file: SourceFile,
     pub function_line: u32,
-    is_library: bool,
+    /// Whether it is in the C++ or Rust standard library.
+    pub is_library: bool,
     name: OnceLock<String>,
 }
 
@@ -72,7 +74,8 @@ impl InlineFrame {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Place {
-    /// The profiled function, then each inlined call, inwards. Empty without debug info.
+    /// The profiled function, then each inlined call, inwards. Empty without debug info, and
+    /// in the folded code of a library function.
     pub frames: Vec<InlineFrame>,
     /// The library function that the last frame calls here, if the place is inside it.
     pub library: Option<Arc<Origin>>,
@@ -98,12 +101,26 @@ impl Place {
 pub struct Places<'a> {
     module: &'a ModuleMap,
     library: Library,
+    /// Whether the profiled function is folded too, as a library function around the user's code.
+    pub folds_outermost: bool,
     origins: RefCell<BTreeMap<ScopeId, Arc<Origin>>>,
 }
 
 impl<'a> Places<'a> {
     pub fn new(module: &'a ModuleMap, library: Library) -> Self {
-        Self { module, library, origins: RefCell::default() }
+        Self { module, library, folds_outermost: false, origins: RefCell::default() }
+    }
+
+    /// If the function is the library's but has the user's code inlined, only that code has frames.
+    pub fn of(function: &'a Function, library: Library) -> Self {
+        let mut places = Self::new(&function.module, library);
+        let is_library = |scope| places.origin(scope).is_library;
+        let locations = function.map().blocks.iter().flat_map(|block| &block.locations);
+        let mut frames = locations.flat_map(|&at| function.module.inline_stack(at));
+        places.folds_outermost = library == Library::Folded
+            && function.map().scope.is_some_and(is_library)
+            && frames.any(|at| !is_library(at.scope));
+        places
     }
 
     pub fn origin(&self, id: ScopeId) -> Arc<Origin> {
@@ -129,7 +146,8 @@ impl<'a> Places<'a> {
         for at in stack.into_iter().rev() {
             let origin = self.origin(at.scope);
             // A user's closure inside the library's loop is still the user's code.
-            if origin.is_library && self.library == Library::Folded && !place.frames.is_empty() {
+            let can_fold = self.folds_outermost || !place.frames.is_empty();
+            if origin.is_library && self.library == Library::Folded && can_fold {
                 place.library.get_or_insert(origin);
             } else {
                 place.library = None;

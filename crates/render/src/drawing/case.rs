@@ -17,8 +17,7 @@ impl PathDrawer<'_> {
         }
         let (_, frame) = decision.to.seen_from(&decision.at)?;
         let source = self.source(&frame.origin);
-        let has_no_code =
-            |&line: &u32| line == frame.line || !self.has_code(frame.origin.file_id, line);
+        let has_no_code = |&line: &u32| line == frame.line || !self.has_code(&frame.origin, line);
         let mut above = (1..=frame.line).rev().take(MOST_LINES).take_while(has_no_code);
         above.find(|&line| source.bytes(line).is_some_and(is_case_label))
     }

@@ -71,6 +71,13 @@ impl ShownLine {
     }
 }
 
+/// A line without its indentation, unless the file is missing or has changed.
+pub fn quote(source: &Source, line: u32) -> Option<String> {
+    let text = ShownLine::of(source, line, &[]).text;
+    (source.state.is_reliable() && !text.is_empty())
+        .then(|| truncate(text.trim_start(), 120).into())
+}
+
 /// As much of a long line as fits, with `…` where it was cut.
 pub struct Excerpt {
     pub text: String,

@@ -9,7 +9,7 @@ pub mod terminal;
 mod truth;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -18,10 +18,9 @@ use pathprof_paths::Path;
 use pathprof_profile::map::FileId;
 
 pub(crate) use self::captions::DEFINITIONS;
-pub use self::line::ShownLine;
+pub use self::line::{ShownLine, quote};
 use crate::numbers::percent;
 use crate::route;
-use crate::terminal::truncate;
 use pathprof_analysis::route::{Decision, Library, Origin, Outcome, Place, Route, Router};
 use pathprof_analysis::source::{Source, Sources};
 use pathprof_profile::flow::Flow;
@@ -170,8 +169,8 @@ pub struct PathDrawer<'a> {
     /// Looking a file up by its name is too slow to do for each line.
     files: RefCell<BTreeMap<FileId, Arc<Source>>>,
     options: Options,
-    /// Sorted.
-    lines_with_code: OnceCell<Vec<(FileId, u32)>>,
+    /// The file, line and column of all its code, sorted.
+    positions: OnceCell<Vec<(FileId, u32, u32)>>,
 }
 
 impl<'a> PathDrawer<'a> {
@@ -183,7 +182,7 @@ impl<'a> PathDrawer<'a> {
             sources,
             files: RefCell::default(),
             options,
-            lines_with_code: OnceCell::new(),
+            positions: OnceCell::new(),
         }
     }
 
@@ -241,10 +240,7 @@ impl<'a> PathDrawer<'a> {
     /// A place's line number and source, unless the file is missing or has changed.
     pub fn quote(&self, place: &Place) -> Option<(u32, String)> {
         let frame = place.innermost()?;
-        let source = self.source(&frame.origin);
-        let text = ShownLine::of(&source, frame.line, &[]).text;
-        let is_usable = source.state.is_reliable() && !text.is_empty();
-        is_usable.then(|| (frame.line, truncate(text.trim_start(), 120).into_owned()))
+        Some((frame.line, quote(&self.source(&frame.origin), frame.line)?))
     }
 
     /// The checks inside the standard library that never fail are not worth a number.
@@ -261,24 +257,32 @@ impl<'a> PathDrawer<'a> {
         shown.zip(1..).map(step).collect()
     }
 
-    fn has_code(&self, file: FileId, line: u32) -> bool {
-        self.lines_with_code(file, line..line.saturating_add(1)).next().is_some()
+    /// Whether a position is the brace of `} else`. The jump that ends the branch before has that
+    /// position, but no part of the line runs.
+    fn is_brace_before_else(&self, origin: &Origin, line: u32, column: u32) -> bool {
+        let source = self.source(origin);
+        let rest = source.bytes(line).zip(source.byte_index(line, column));
+        let after = rest.and_then(|(bytes, at)| bytes[at..].strip_prefix(b"}"));
+        after.is_some_and(|after| after.trim_ascii_start().starts_with(b"else"))
     }
 
-    /// Those of `range` that have code on any path of this function.
-    fn lines_with_code(&self, file: FileId, range: Range<u32>) -> impl Iterator<Item = u32> {
-        let lines = self.lines_with_code.get_or_init(|| {
+    fn has_code(&self, origin: &Origin, line: u32) -> bool {
+        self.lines_with_code(origin, line..line.saturating_add(1)).next().is_some()
+    }
+
+    /// Those of `range` in an origin's file that have code on any path of this function.
+    fn lines_with_code(&self, origin: &Origin, range: Range<u32>) -> impl Iterator<Item = u32> {
+        let positions = self.positions.get_or_init(|| {
             let function = self.router.function;
             let locations = function.map().blocks.iter().flat_map(|block| &block.locations);
             let frames = locations.flat_map(|&location| function.module.inline_stack(location));
-            let mut lines: Vec<_> =
-                frames.map(|at| (function.module[at.scope].file, at.line)).collect();
-            lines.sort_unstable();
-            lines.dedup();
-            lines
+            let positions = frames.map(|at| (function.module[at.scope].file, at.line, at.column));
+            Vec::from_iter(BTreeSet::from_iter(positions))
         });
-        let [start, end] =
-            [range.start, range.end].map(|line| lines.partition_point(|&at| at < (file, line)));
-        lines[start..end].iter().map(|(_, line)| *line)
+        let [start, end] = [range.start, range.end]
+            .map(|line| positions.partition_point(|&at| at < (origin.file_id, line, 0)));
+        let is_code = |&(_, line, column): &_| !self.is_brace_before_else(origin, line, column);
+        let lines = positions[start..end].chunk_by(|one, next| one.1 == next.1);
+        lines.filter(move |line| line.len() > 1 || is_code(&line[0])).map(|line| line[0].1)
     }
 }

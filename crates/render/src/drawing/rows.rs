@@ -163,7 +163,7 @@ impl Layout<'_> {
             (true, _) if same_file => "back up in the source".to_owned(),
             (true, _) => format!("on in {}", origin.base_name()),
             (false, 0) if warning.is_none() && is_own_file(self.drawer, snippet) => return,
-            (false, 0) => origin.base_name(),
+            (false, 0) if !self.drawer.router.places.folds_outermost => origin.base_name(),
             (false, _) => format!("inlined {} ({}){through}", origin.name(), origin.base_name()),
         };
         self.rows.push(Row { depth, content: Content::Heading { text, warning } });
@@ -176,7 +176,7 @@ impl Layout<'_> {
         let presence = |line: &u32| match () {
             _ if snippet.lines.contains_key(line) => Presence::OnPath,
             _ if call.iter().any(|other| other.lines.contains_key(line)) => Presence::NoCode,
-            _ if drawer.has_code(snippet.origin.file_id, *line) => Presence::Skipped,
+            _ if drawer.has_code(&snippet.origin, *line) => Presence::Skipped,
             _ => Presence::NoCode,
         };
         let context = if self.detail == Detail::EveryLine { drawer.options.context } else { 1 };
@@ -194,7 +194,7 @@ impl Layout<'_> {
             snippet.lines.range(lines.clone()).map(|(line, _)| *line).collect::<Vec<_>>()
         };
         let (ran, elsewhere) = (drawn(snippet), call.iter().flat_map(drawn).collect::<Vec<_>>());
-        let with_code = drawer.lines_with_code(snippet.origin.file_id, lines.clone());
+        let with_code = drawer.lines_with_code(&snippet.origin, lines.clone());
         let skipped: Vec<u32> = with_code.filter(|line| !elsewhere.contains(line)).collect();
         if let ([only], []) | ([], [only]) = (&ran[..], &skipped[..]) {
             return self.line(snippet, *only, presence(only), &LineUse::default(), depth);

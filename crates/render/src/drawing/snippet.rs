@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use pathprof_paths::Path;
+use pathprof_profile::map::Terminator;
 
 use super::{Mark, PathDrawer, Step};
 use pathprof_analysis::route::{Decision, InlineFrame, Origin, Place};
@@ -99,7 +100,13 @@ pub(super) fn outline(
         if router.is_merged(index) {
             walk.visit_unplaced(Unplaced::MergedBlock(index));
         }
-        block.locations.iter().for_each(|&at| walk.visit(router.places.get(at), Role::Code));
+        let mut places: Vec<_> = block.locations.iter().map(|&at| router.places.get(at)).collect();
+        places.pop_if(|last| {
+            let frame =
+                last.innermost().filter(|_| matches!(block.terminator, Terminator::Jump(_)));
+            frame.is_some_and(|at| drawer.is_brace_before_else(&at.origin, at.line, at.column))
+        });
+        places.into_iter().for_each(|place| walk.visit(place, Role::Code));
         let selects = block.selects.iter().map(|&at| router.places.get(at));
         selects
             .filter(|place| place.library.is_none())
@@ -134,7 +141,7 @@ impl Walk {
             let seen = seen.filter(|seen| seen.origin == frame.origin);
             frame.line = seen.map_or(frame.origin.function_line, |seen| seen.line);
         }
-        self.visits.push(Visit { frames, role });
+        self.visits.extend((!frames.is_empty()).then_some(Visit { frames, role }));
     }
 
     fn visit_unplaced(&mut self, unplaced: Unplaced) {

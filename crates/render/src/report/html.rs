@@ -9,15 +9,23 @@ use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use pathprof_analysis::report::HotFunction;
+use pathprof_analysis::source;
+use pathprof_profile::map::ScopeId;
+use pathprof_profile::text::{escape_path, truncate};
 use rayon::prelude::*;
 
 use super::{FunctionView, PathView, Tick, View, phrases};
 use crate::json::object;
 use crate::numbers::{counted, percent, thousands};
 
-const MODULES: [&str; 3] = [
+/// Each comes after those that it imports.
+const MODULES: [&str; 6] = [
+    include_str!("../../scripts/dom.js"),
     include_str!("../../scripts/layout.js"),
     include_str!("../../scripts/graph.js"),
+    include_str!("../../scripts/panel.js"),
+    include_str!("../../scripts/search.js"),
     include_str!("../../scripts/report.js"),
 ];
 
@@ -71,6 +79,16 @@ fn pack(view: &View, function: &FunctionView) -> io::Result<String> {
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     packed.write_all(&serde_json::to_vec(&page)?)?;
     Ok(BASE64_STANDARD.encode(packed.finish()?))
+}
+
+/// The full name and file, which the search looks in too.
+fn tooltip(hot: &HotFunction) -> (String, String) {
+    let built =
+        |scope: ScopeId| source::built_path(&hot.function.module[hot.function.module[scope].file]);
+    let user = hot.user_code.as_ref().map(|frame| (frame.origin.scope, frame.line));
+    let own = hot.function.map().scope.zip(hot.function.declared_at().map(|(_, line)| line));
+    let place = user.or(own).map(|(scope, line)| format!("{}:{line}", escape_path(&built(scope))));
+    (truncate(&hot.function.name, 400).into(), place.unwrap_or_default())
 }
 
 /// The width of a bar for `part`, as a percentage of one for `whole`.

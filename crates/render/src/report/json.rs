@@ -2,20 +2,20 @@
 
 use std::io::{self, Write};
 
-use pathprof_analysis::report::{LeftOut, Samples, Sort};
-use pathprof_analysis::route::{Decision, Place};
+use pathprof_analysis::report::{LeftOut, Row, Samples, Sort};
+use pathprof_analysis::route::{Decision, InlineFrame};
 use pathprof_analysis::source::SourceState;
 use pathprof_profile::{text, words};
 use serde::Serialize;
 
-use super::{CorrelationView, FunctionView, MisrankedView, PathView, View};
+use super::{CorrelationView, FunctionView, MisrankedView, PathView, View, breakdown};
 use crate::json::{self, object};
 
 pub fn write(out: &mut dyn Write, view: &View) -> io::Result<()> {
     let report = view.report;
     let document = object! {
         schema: u32 = 1,
-        sort: &str = match report.sort {
+        sort: &str = match report.query.sort {
             Sort::Cost => "cost",
             Sort::Count => "count",
             Sort::Time => "time",
@@ -41,6 +41,16 @@ pub fn write(out: &mut dyn Write, view: &View) -> io::Result<()> {
         correlations: Vec<_> = view.correlations().into_iter().map(correlation).collect(),
         sources: Vec<_> = view.sources.iter().map(source).collect(),
         notes: Vec<String> = view.notes(),
+        unseen_calls = Vec::from_iter(report.unseen_calls.iter().map(|(name, calls)| object! {
+            name: &str = name,
+            calls: u128 = *calls,
+        })),
+        #[serde(flatten)]
+        breakdown = report.breakdown.as_ref().map(|breakdown| object! {
+            by: &str = breakdown::name(breakdown.unit),
+            rows: Vec<_> = breakdown.rows.iter().map(row).collect(),
+            rows_left_out = left_out(breakdown.left_out),
+        }),
         skipped = json::skipped(report.program),
         incomplete = json::incomplete(report.program),
     };
@@ -49,6 +59,24 @@ pub fn write(out: &mut dyn Write, view: &View) -> io::Result<()> {
 
 fn left_out(left_out: LeftOut) -> impl Serialize {
     object! { count: u64 = left_out.count, share: f64 = left_out.share }
+}
+
+fn row(row: &Row) -> impl Serialize {
+    object! {
+        name: &str = &row.name,
+        file: Option<String> = row.at.as_ref().map(|at| at.origin.file_name()),
+        line: Option<u32> = row.at.as_ref().map(|at| at.line).filter(|&line| line > 0),
+        cost: u128 = row.cost,
+        share: f64 = row.share,
+        samples: Option<_> = row.samples.as_ref().map(samples),
+        #[serde(flatten)]
+        trips = row.trips.map(|trips| object! {
+            entries: u128 = trips.entries,
+            iterations: u128 = trips.iterations,
+            vectorized: bool = trips.is_vectorized,
+            unrolled: bool = trips.is_unrolled,
+        }),
+    }
 }
 
 fn source((file, state): &(String, SourceState)) -> impl Serialize {
@@ -80,6 +108,7 @@ fn path(view: &PathView) -> impl Serialize {
         start: &str = words::start(hot.path.start),
         end: &str = words::end(hot.path.end),
         blocks: &[u32] = &hot.path.blocks,
+        at: Option<_> = hot.site.as_ref().map(position),
         route: &str = &drawing.route,
         case: Option<&str> = drawing.case.as_deref(),
         steps = Vec::from_iter(drawing.steps.iter().map(|step| object! {
@@ -112,19 +141,18 @@ fn choice(decision: &Decision, outcome: &str) -> impl Serialize {
         block: u32 = decision.block,
         target: u32 = decision.target,
         outcome: &str = outcome,
-        at: Option<_> = position(&decision.at),
-        to: Option<_> = position(&decision.to),
+        at: Option<_> = decision.at.innermost().map(position),
+        to: Option<_> = decision.to.innermost().map(position),
     }
 }
 
-fn position(place: &Place) -> Option<impl Serialize> {
-    let frame = place.innermost()?;
-    Some(object! {
+fn position(frame: &InlineFrame) -> impl Serialize {
+    object! {
         function: &str = frame.origin.name(),
         file: String = frame.origin.file_name(),
         line: u32 = frame.line,
         column: u32 = frame.column,
-    })
+    }
 }
 
 fn function(&FunctionView { hot, .. }: &FunctionView) -> impl Serialize {
@@ -154,6 +182,7 @@ fn misranked(view: &MisrankedView) -> impl Serialize {
         edge_estimate: f64 = found.edge_estimate,
         rank: usize = found.rank,
         edge_rank: Option<usize> = found.edge_rank,
+        advice: &str = view.advice(),
         phantom: Option<_> = found.unexecuted.as_ref().map(|path| object! {
             route: Option<&str> = unexecuted_route.as_deref(),
             edge_estimate: f64 = path.edge_estimate,
@@ -167,6 +196,7 @@ fn correlation(view: &CorrelationView) -> impl Serialize {
         key: String = owner.function.key(),
         function: &str = &owner.short_name,
         sentence: &str = &view.sentence,
+        advice: &str = view.advice(),
         when = choice(&found.when, &outcomes[0]),
         then = choice(&found.then, &outcomes[1]),
         runs: u128 = found.odds.runs,

@@ -1,6 +1,7 @@
 //! `pathprof report`. A [`View`] adds drawings and words to the analysis, once, and `text`, `json`
 //! and `html` only lay it out.
 
+mod breakdown;
 mod graph;
 pub mod html;
 pub mod json;
@@ -24,6 +25,8 @@ pub struct View<'a> {
     report: &'a Report<'a>,
     /// In the order of the report's.
     functions: Vec<FunctionView<'a>>,
+    /// The source of each row of the breakdown, where that is one line.
+    quotes: Vec<Option<String>>,
     /// The files that were read, or looked for.
     sources: Vec<(String, SourceState)>,
 }
@@ -64,7 +67,7 @@ struct CorrelationView<'a> {
 
 impl<'a> View<'a> {
     pub fn of(report: &'a Report, sources: &Sources, options: Options, progress: Tick) -> Self {
-        let is_page = report.extent == Extent::Page;
+        let is_page = report.query.extent == Extent::Page;
         let draw = |hot: &'a HotFunction| {
             let view =
                 FunctionView::of(hot, &PathDrawer::new(hot.function, sources, options), is_page);
@@ -83,7 +86,8 @@ impl<'a> View<'a> {
             let notes = &mut functions[owner].paths[index].drawing.notes;
             notes.retain(|note| !DEFINITIONS.contains(&&**note) || defined.insert(note.clone()));
         }
-        Self { report, functions, sources: sources.consulted() }
+        let quotes = breakdown::quotes(report, sources);
+        Self { report, functions, quotes, sources: sources.consulted() }
     }
 
     fn top_paths(&self) -> impl Iterator<Item = &PathView<'a>> {

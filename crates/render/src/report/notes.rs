@@ -1,5 +1,6 @@
 //! What a reader needs to know before trusting a report, each said once with its remedy.
 
+use pathprof_analysis::report::Extent;
 use pathprof_analysis::source::SourceState;
 use pathprof_profile::map::At;
 use pathprof_profile::program::Function;
@@ -23,7 +24,10 @@ impl View<'_> {
             let more = (others > 0).then(|| format!(" and {}", counted(others, "other file")));
             Some(first.clone() + &more.unwrap_or_default())
         };
-        let drawn = || self.functions.iter().flat_map(|function| &function.paths);
+        let query = self.report.query;
+        let has_drawings = query.by.is_none() || query.extent != Extent::Ranking;
+        let drawn =
+            || self.functions.iter().filter(|_| has_drawings).flat_map(|function| &function.paths);
         let is_optimized = |f: &Function| f.map().optimized && f.module.at == At::Optimized;
         let when = |applies: bool, note: &str| applies.then(|| note.to_owned());
         let skipped = self.report.program.skipped.len() as u64;

@@ -1,12 +1,14 @@
 //! The wording that the text and HTML reports share.
 
+use std::borrow::Cow;
+
 use pathprof_analysis::report::{
     Correlation, DEEPEST_EDGE_RANK, HotFunction, HotPath, LeftOut, Samples, Sort,
 };
-use pathprof_analysis::route::Decision;
+use pathprof_analysis::route::{Decision, InlineFrame};
 use pathprof_profile::text;
 
-use super::{FunctionView, MisrankedView, PathView, View};
+use super::{CorrelationView, FunctionView, MisrankedView, PathView, View};
 use crate::drawing::PathDrawer;
 use crate::numbers::{counted, estimate, percent, possible, thousands, three_figures};
 use crate::route;
@@ -18,12 +20,14 @@ pub const MISRANKED_KEY: &str = "The estimate multiplies each branch's odds, as 
 pub const CORRELATIONS_TITLE: &str = "Branches that predict later branches";
 pub const NO_FINDINGS: &str = "Nothing here: edge counts rank these hot paths rightly, and no branch strongly predicts another.";
 
+const COST_KEY: &str = "Cost is runs × IR instructions, not time. It leaves out libraries, the kernel and waiting for memory.";
+
 const LONGEST_FILE_NAME: usize = 32;
 
 impl View<'_> {
     /// What shares are shares of.
     pub(super) fn measure(&self) -> &str {
-        match (self.report.sort, &self.report.sampling) {
+        match (self.report.query.sort, &self.report.sampling) {
             (Sort::Time, Some(sampling)) => &sampling.event,
             (Sort::Count, _) => "runs",
             _ => "cost",
@@ -50,9 +54,38 @@ impl View<'_> {
                 percent(sampling.share_on_no_path),
             )
         });
-        let cost = (self.report.sort == Sort::Cost)
-            .then(|| "Cost is runs × IR instructions, not time.".to_owned());
+        let cost = (self.report.query.sort == Sort::Cost).then(|| COST_KEY.to_owned());
         cost.into_iter().chain(samples).reduce(|cost, samples| format!("{cost} {samples}"))
+    }
+
+    /// The calls whose work the counts miss.
+    pub(super) fn unseen_calls(&self) -> Option<String> {
+        let (named, rest) =
+            self.report.unseen_calls.split_at(self.report.unseen_calls.len().min(3));
+        let calls =
+            named.iter().map(|(name, calls)| format!("{name} ({})", counted(*calls, "call")));
+        let more = (!rest.is_empty()).then(|| format!("and {} more", rest.len()));
+        let calls = calls.chain(more).reduce(|list, next| format!("{list}, {next}"))?;
+        Some(format!(
+            "Hot code calls functions that are not instrumented, whose work is in none of these \
+             figures: {calls}. To see where the time goes, build with --pp-mode=sample."
+        ))
+    }
+
+    /// What the report is limited to.
+    pub(super) fn filter(&self) -> Option<String> {
+        let query = self.report.query;
+        let functions = query.functions.patterns().map(|pattern| format!("--function {pattern}"));
+        let path = query.path.iter().map(|path| {
+            format!("--path {}#{}", String::from_iter(path.function.patterns()), path.number)
+        });
+        let options = functions.chain(path).reduce(|list, next| format!("{list} {next}"))?;
+        let (paths, share) =
+            (counted(self.report.selected.count, "path"), percent(self.report.selected.share));
+        Some(format!(
+            "Filtered by {options} to {paths}, with {share} of the whole program's {}.",
+            self.measure()
+        ))
     }
 
     /// Such as `12 more paths have 3.5% of the cost.`
@@ -86,16 +119,17 @@ impl View<'_> {
 
     /// The titles of a table of paths, between the rank and the path's name.
     pub(super) fn path_titles(&self) -> Vec<&str> {
-        let mut titles = Vec::from_iter((self.report.sort != Sort::Time).then(|| self.measure()));
+        let mut titles =
+            Vec::from_iter((self.report.query.sort != Sort::Time).then(|| self.measure()));
         titles.extend(self.report.sampling.iter().flat_map(|sampling| [&sampling.event, "a run"]));
-        titles.push(if self.report.sort == Sort::Count { "count" } else { "runs" });
+        titles.push(if self.report.query.sort == Sort::Count { "count" } else { "runs" });
         titles
     }
 
     /// A path's rank, and its cells under all of [`Self::path_titles`] but the count.
     pub(super) fn path_cells(&self, &PathView { hot, .. }: &PathView) -> Vec<String> {
         let mut cells = vec![hot.rank.to_string()];
-        cells.extend((self.report.sort != Sort::Time).then(|| percent(hot.share)));
+        cells.extend((self.report.query.sort != Sort::Time).then(|| percent(hot.share)));
         cells.extend(
             hot.samples.iter().flat_map(|samples| [with_error(samples), self.per_run(samples)]),
         );
@@ -104,6 +138,12 @@ impl View<'_> {
 
     /// The figures of one path, as sentences.
     pub(super) fn figures(&self, path: &HotPath) -> String {
+        if path.count == 0 {
+            return format!(
+                "It never ran. One run would take {}.",
+                counted(path.instructions, "instruction")
+            );
+        }
         let mut sentences = vec![format!(
             "{} ({} of the function's) × {}.",
             counted(path.count, "run"),
@@ -127,7 +167,7 @@ impl View<'_> {
     }
 }
 
-fn with_error(samples: &Samples) -> String {
+pub fn with_error(samples: &Samples) -> String {
     format!("{} ±{:.1}", percent(samples.share), (1000.0 * samples.error).ceil() / 10.0)
 }
 
@@ -148,10 +188,30 @@ impl PathView<'_> {
     }
 }
 
+/// A function of the standard library is named after the user's code that it works for.
+pub fn name(hot: &HotFunction) -> String {
+    let user = hot.user_code.as_ref().map(|frame| format!("{} in ", frame.origin.name()));
+    user.unwrap_or_default() + &hot.short_name
+}
+
+/// `file:line` without folders, or as much of it as is known.
+pub fn site(frame: &Option<InlineFrame>) -> String {
+    match frame {
+        Some(frame) if frame.line > 0 => format!("{}:{}", frame.origin.base_name(), frame.line),
+        Some(frame) => frame.origin.base_name(),
+        None => String::new(),
+    }
+}
+
+/// The file and line that go with [`name`].
+pub fn declared_at<'a>(hot: &'a HotFunction) -> Option<(Cow<'a, str>, u32)> {
+    let user = hot.user_code.as_ref().map(|frame| (&frame.origin.file.name[..], frame.line));
+    user.or(hot.function.declared_at()).map(|(file, line)| (text::from_bytes(file), line))
+}
+
 /// `file:line`, or nothing without debug info.
 pub fn place(hot: &HotFunction) -> String {
-    let Some((file, line)) = hot.function.declared_at() else { return String::new() };
-    let file = text::from_bytes(file);
+    let Some((file, line)) = declared_at(hot) else { return String::new() };
     // A long name keeps as many of its last folders as fit.
     let mut endings = file.match_indices('/').map(|(slash, _)| &file[slash..]);
     let ending =
@@ -194,11 +254,29 @@ impl MisrankedView<'_> {
         [thousands(found.count), estimate(found.edge_estimate), found.rank.to_string(), by_edges]
     }
 
+    pub fn advice(&self) -> &'static str {
+        if self.found.edge_estimate < self.found.count as f64 {
+            "More common than line counts suggest: consider a fast path for it."
+        } else {
+            "Rarer than line counts suggest: tune the paths above it first."
+        }
+    }
+
     pub fn remark(&self) -> Option<String> {
         Some(format!(
-            "rated no higher than a route that never ran: {}",
+            "They rate it no higher than a route that never ran: {}",
             self.unexecuted_route.as_ref()?
         ))
+    }
+}
+
+impl CorrelationView<'_> {
+    pub fn advice(&self) -> &'static str {
+        if self.found.odds.share == 1.0 {
+            "If that must always hold, drop the second test on that side of the first."
+        } else {
+            "Test for both at once, and give that case a fast path."
+        }
     }
 }
 

@@ -4,15 +4,20 @@ use std::io::{self, Write};
 
 use pathprof_profile::text::escape;
 
-use super::{PathView, View, phrases};
+use super::breakdown::BreakdownTable;
+use super::phrases::{self, name};
+use super::{PathView, View};
 use crate::drawing;
 use crate::numbers::{compact, percent};
 use crate::table::{Column, Table};
 use crate::terminal::{FAINT, PLAIN, STRONG, WARNING, paragraph, truncate, truncate_start, width};
 
 pub fn write(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
-    write_ranking(out, view, columns)?;
-    if !view.report.paths.is_empty() {
+    match view.breakdown() {
+        Some(table) => write_breakdown(out, view, table, columns)?,
+        None => write_ranking(out, view, columns)?,
+    }
+    if !view.report.paths.is_empty() && view.report.breakdown.is_none() {
         paragraph(out, FAINT, phrases::ROUTE_KEY, columns)?;
         view.top_paths().try_for_each(|path| write_path(out, view, path, columns))?;
         write_findings(out, view, columns)?;
@@ -29,25 +34,64 @@ pub fn write(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()>
 }
 
 pub fn write_ranking(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
-    paragraph(out, STRONG, &view.headline(), columns)?;
+    write_headline(out, view, columns)?;
     if view.report.paths.is_empty() {
         return Ok(());
     }
-    let figures = [""].into_iter().chain(view.path_titles()).map(Column::figures);
-    let mut table =
-        Table::new(figures.chain([Column::name("path"), Column::words("route")]).collect());
+    let has_sites = view.top_paths().any(|path| path.hot.site.is_some());
+    // The user's own function comes first in a long name, and must not be the part that is cut.
+    let has_prefixes = view.top_paths().any(|path| path.owner.user_code.is_some());
+    let mut layout =
+        Vec::from_iter([""].into_iter().chain(view.path_titles()).map(Column::figures));
+    layout.push(if has_prefixes { Column::words("path") } else { Column::name("path") });
+    layout.extend(
+        has_sites.then(|| Column::name("where")).into_iter().chain([Column::words("route")]),
+    );
+    let mut table = Table::new(layout);
     for path in view.top_paths() {
         let mut cells = view.path_cells(path);
-        let name = format!("{}#{}", path.owner.short_name, path.hot.id);
-        cells.extend([compact(path.hot.count), name, path.labelled_route()]);
+        cells.extend([compact(path.hot.count), format!("{}#{}", name(path.owner), path.hot.id)]);
+        cells.extend(has_sites.then(|| phrases::site(&path.hot.site)));
+        cells.push(path.labelled_route());
         table.row(cells);
     }
     writeln!(out)?;
     table.write(out, columns)?;
-    let left_out = view.left_out(&view.report.paths_left_out, "path");
-    let footer =
-        left_out.into_iter().chain(view.measure_key()).reduce(|one, next| one + " " + &next);
-    footer.iter().try_for_each(|footer| paragraph(out, PLAIN, footer, columns))
+    write_footer(out, view, view.left_out(&view.report.paths_left_out, "path"), columns)
+}
+
+fn write_breakdown(
+    out: &mut dyn Write,
+    view: &View,
+    breakdown: BreakdownTable,
+    columns: usize,
+) -> io::Result<()> {
+    write_headline(out, view, columns)?;
+    title(out, &breakdown.title, "", columns)?;
+    let figures = breakdown.figure_titles.iter().map(|title| Column::figures(title));
+    let words = breakdown.word_titles.iter().zip([Column::name, Column::name, Column::words]);
+    let mut table = Table::new(figures.chain(words.map(|(title, column)| column(title))).collect());
+    breakdown.rows.into_iter().for_each(|(figures, words)| table.row([figures, words].concat()));
+    table.write(out, columns)?;
+    write_footer(out, view, Some(breakdown.footer).filter(|text| !text.is_empty()), columns)
+}
+
+fn write_headline(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
+    paragraph(out, STRONG, &view.headline(), columns)?;
+    view.filter().iter().try_for_each(|filter| paragraph(out, PLAIN, filter, columns))
+}
+
+fn write_footer(
+    out: &mut dyn Write,
+    view: &View,
+    first: Option<String>,
+    columns: usize,
+) -> io::Result<()> {
+    let footer = first.into_iter().chain(view.measure_key()).reduce(|one, next| one + " " + &next);
+    footer
+        .into_iter()
+        .chain(view.unseen_calls())
+        .try_for_each(|text| paragraph(out, PLAIN, &text, columns))
 }
 
 /// A rule across the page, with a title at its left and a place at its right.
@@ -65,14 +109,19 @@ fn title(out: &mut dyn Write, left: &str, right: &str, columns: usize) -> io::Re
 }
 
 fn write_path(out: &mut dyn Write, view: &View, path: &PathView, columns: usize) -> io::Result<()> {
-    let (name, hot) = (&path.owner.short_name, path.hot);
+    let (name, hot) = (name(path.owner), path.hot);
     let (share, measure) = (percent(hot.share), view.measure());
     let heading = format!("{}. {name}#{}, {share} of the {measure}", hot.rank, hot.id);
     title(out, &heading, &phrases::place(path.owner), columns)?;
     paragraph(out, PLAIN, &view.figures(hot), columns)?;
     drawing::terminal::write(out, &path.drawing, columns)?;
     if let Some((id, predicate)) = path.alternative() {
-        paragraph(out, PLAIN, &format!("Main alternative: {name}#{id} {predicate}"), columns)?;
+        paragraph(
+            out,
+            PLAIN,
+            &format!("Main alternative: {}#{id} {predicate}", path.owner.short_name),
+            columns,
+        )?;
     }
     Ok(())
 }
@@ -88,8 +137,9 @@ fn write_findings(out: &mut dyn Write, view: &View, columns: usize) -> io::Resul
         let figures = phrases::MISRANKED_COLUMNS.map(Column::figures);
         let mut table = Table::new([Column::name("path")].into_iter().chain(figures).collect());
         for path in &misranked {
-            let name = format!("{}#{}", path.owner.short_name, path.found.id);
+            let name = format!("{}#{}", name(path.owner), path.found.id);
             table.row([name].into_iter().chain(path.cells()).collect());
+            table.remark(path.advice());
             path.remark().iter().for_each(|remark| table.remark(remark));
         }
         table.write(out, columns)?;
@@ -102,10 +152,11 @@ fn write_findings(out: &mut dyn Write, view: &View, columns: usize) -> io::Resul
         paragraph(out, STRONG, phrases::CORRELATIONS_TITLE, columns)?;
     }
     for pair in correlations {
-        paragraph(out, PLAIN, &format!("{}: {}", pair.owner.short_name, pair.sentence), columns)?;
+        paragraph(out, PLAIN, &format!("{}: {}", name(pair.owner), pair.sentence), columns)?;
         for (line, code) in &pair.quotes {
             writeln!(out, "{FAINT}{}{FAINT:#}", truncate(&format!("{line:>8}  {code}"), columns))?;
         }
+        paragraph(out, FAINT, pair.advice(), columns)?;
     }
     Ok(())
 }
@@ -114,10 +165,17 @@ fn write_functions(out: &mut dyn Write, view: &View, columns: usize) -> io::Resu
     title(out, "Functions", "", columns)?;
     let figures =
         [view.measure(), "calls", "paths for 90%", "ran", "possible"].map(Column::figures);
-    let mut table = Table::new(figures.into_iter().chain([Column::name("function")]).collect());
+    let mut table = Table::new(
+        figures.into_iter().chain([Column::name("function"), Column::name("where")]).collect(),
+    );
     for function in view.top_functions() {
         let mut cells = vec![percent(function.hot.share), compact(function.hot.calls)];
-        cells.extend(function.path_counts().into_iter().chain([function.hot.short_name.clone()]));
+        cells.extend(
+            function
+                .path_counts()
+                .into_iter()
+                .chain([name(function.hot), phrases::place(function.hot)]),
+        );
         table.row(cells);
     }
     table.write(out, columns)?;

@@ -1,0 +1,201 @@
+//! The program's cost and samples, summed by function, inlined function, file, line or loop.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use pathprof_profile::flow::Flow;
+use pathprof_profile::map::LocationId;
+use pathprof_profile::program::{Function, Program};
+use pathprof_profile::short_name::short_name;
+use rustc_hash::FxHashMap;
+
+use super::ranking::Ranking;
+use super::{LeftOut, Query, Samples, Sort, Unit};
+use crate::route::{InlineFrame, Router};
+use crate::select::Selector;
+use crate::{line_cost, source};
+
+pub struct Breakdown {
+    pub unit: Unit,
+    /// Hottest first.
+    pub rows: Vec<Row>,
+    pub left_out: LeftOut,
+    /// The share of the selected code that no row can hold, as it is in no loop.
+    pub share_outside: f64,
+}
+
+#[derive(Default)]
+pub struct Row {
+    /// Of the source function, or of the file.
+    pub name: String,
+    /// A line of 0 is code that has none.
+    pub at: Option<InlineFrame>,
+    pub cost: u128,
+    /// By the measure that is sorted on.
+    pub share: f64,
+    pub samples: Option<Samples>,
+    pub trips: Option<Trips>,
+    /// A path's samples are divided among its blocks, so this need not be whole.
+    sampled: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Trips {
+    pub entries: u128,
+    /// Runs of the loop's head.
+    pub iterations: u128,
+    pub is_vectorized: bool,
+    pub is_unrolled: bool,
+}
+
+impl Trips {
+    pub fn per_entry(&self) -> Option<f64> {
+        (self.entries > 0).then(|| self.iterations as f64 / self.entries as f64)
+    }
+}
+
+/// Code with one key shares a row, whichever functions it was inlined into.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    file: PathBuf,
+    line: u32,
+    column: u32,
+    name: String,
+    /// Turns of a vectorised or unrolled loop do not add up with those of its plain copy.
+    transformed: (bool, bool),
+    /// The function and block, where the source cannot tell rows apart.
+    compiled: Option<(usize, u32)>,
+}
+
+impl Breakdown {
+    pub(super) fn of(program: &Program, query: &Query, ranking: &Ranking, unit: Unit) -> Self {
+        let event = ranking.sampling.as_ref().map(|(event, _)| event.as_str());
+        let mut selector = Selector::new(&query.functions);
+        let mut rows: BTreeMap<Option<Key>, Row> = BTreeMap::new();
+        for index in ranking.functions.iter().map(|ranked| ranked.function) {
+            let function = &program.functions[index];
+            let (router, flow) = (Router::new(function, query.library), Flow::of(function));
+            let loops = if unit == Unit::Loop { router.loops.innermost() } else { Vec::new() };
+            let is_whole = query.functions.matches(function);
+            let mut sums: FxHashMap<(Option<u32>, Option<LocationId>), (u128, f64)> =
+                FxHashMap::default();
+            for (block, location, cost, samples) in amounts(function, &flow, event) {
+                if is_whole || location.is_some_and(|at| selector.covers(function, at)) {
+                    let part = match unit {
+                        Unit::Function => (None, None),
+                        Unit::Loop => (loops[block], None),
+                        _ => (None, location),
+                    };
+                    let sum = sums.entry(part).or_default();
+                    *sum = (sum.0.saturating_add(cost), sum.1 + samples);
+                }
+            }
+            let mut sums = Vec::from_iter(sums);
+            sums.sort_by_key(|(part, _)| *part);
+            for ((head, location), (cost, samples)) in sums {
+                let (key, new) = describe(&router, index, unit, head, location);
+                let row = rows.entry(Some(key).filter(|_| unit != Unit::Loop || head.is_some()));
+                let row = row.or_insert(new);
+                (row.cost, row.sampled) = (row.cost.saturating_add(cost), row.sampled + samples);
+                if let Some((trips, head)) = row.trips.as_mut().zip(head) {
+                    let entries = router.loops.preheaders(head).map(|from| flow.edge(from, head));
+                    trips.entries += entries.map(u128::from).sum::<u128>();
+                    trips.iterations += u128::from(flow.blocks[head as usize]);
+                }
+            }
+        }
+        for row in rows.values_mut() {
+            let weight = if query.sort == Sort::Time { row.sampled } else { row.cost as f64 };
+            row.share = weight * ranking.share(1);
+            row.samples = ranking.samples(row.sampled.round() as u64, 0);
+        }
+        let share_outside = rows.remove(&None).map_or(0.0, |row| row.share);
+        let mut rows = Vec::from_iter(rows.into_values());
+        rows.sort_by(|one, other| {
+            other.share.total_cmp(&one.share).then(other.cost.cmp(&one.cost))
+        });
+        let rest = rows.split_off(query.top.min(rows.len()));
+        let share = rest.iter().fold(0.0, |sum, row| sum + row.share);
+        Self { unit, rows, left_out: LeftOut { count: rest.len() as u64, share }, share_outside }
+    }
+}
+
+/// The cost and samples at each location of each block that ran. A path's samples are divided as
+/// its instructions are.
+fn amounts(
+    function: &Function,
+    flow: &Flow,
+    event: Option<&str>,
+) -> Vec<(usize, Option<LocationId>, u128, f64)> {
+    let blocks = &function.map().blocks;
+    let mut per_instruction = vec![0.0; blocks.len()];
+    for (&number, tally) in &function.paths {
+        if let Some(&samples) = event.and_then(|event| tally.samples.get(event)) {
+            let path = function.decode(number);
+            let each = samples as f64 / function.instructions(&path).max(1) as f64;
+            path.blocks.iter().for_each(|&block| per_instruction[block as usize] += each);
+        }
+    }
+    let mut amounts = Vec::new();
+    for (index, block) in blocks.iter().enumerate() {
+        let (runs, each) = (u128::from(flow.blocks[index]), per_instruction[index]);
+        let parts = line_cost::of_block(block).filter(|_| runs > 0 || each > 0.0);
+        amounts.extend(
+            parts.map(|(at, size)| (index, at, runs * u128::from(size), each * size as f64)),
+        );
+    }
+    amounts
+}
+
+/// The row for some code of a function: in the loop at `head`, or at `location`, or else anywhere.
+fn describe(
+    router: &Router,
+    index: usize,
+    unit: Unit,
+    head: Option<u32>,
+    location: Option<LocationId>,
+) -> (Key, Row) {
+    let place = head.map(|head| router.loop_at(head)).or(location.map(|at| router.places.get(at)));
+    let exact = place.and_then(|mut place| place.frames.pop());
+    let has_line = exact.as_ref().is_some_and(|frame| frame.line > 0);
+    let scope = router.function.map().scope;
+    let own = scope.map(|scope| router.places.origin(scope));
+    let mut at = exact.or(own.map(|origin| InlineFrame { origin, line: 0, column: 0 }));
+    let name = match &at {
+        Some(frame) if unit == Unit::File => frame.origin.file_name(),
+        None if unit == Unit::File => "(no debug info)".to_owned(),
+        // Line tables name a function without its class, but the symbol has both.
+        Some(frame) if unit != Unit::Function && Some(frame.origin.scope) != scope => {
+            frame.origin.name().to_owned()
+        }
+        _ => short_name(&router.function.name),
+    };
+    let mut key = Key::default();
+    if let Some(frame) = &mut at {
+        match unit {
+            Unit::Function | Unit::Inlined => frame.line = frame.origin.function_line,
+            Unit::File => frame.line = 0,
+            Unit::Line => {}
+            Unit::Loop => key.column = frame.column,
+        }
+        (key.file, key.line) = (source::built_path(&frame.origin.file), frame.line);
+    }
+    let trips = head.map(|head| router.block(head)).map(|block| Trips {
+        is_vectorized: block.vectorized,
+        is_unrolled: block.unrolled,
+        ..Trips::default()
+    });
+    match unit {
+        Unit::File => {}
+        Unit::Line if has_line => {}
+        Unit::Loop if has_line => {
+            key.transformed =
+                trips.map(|it| (it.is_vectorized, it.is_unrolled)).unwrap_or_default();
+        }
+        Unit::Inlined | Unit::Line if at.is_some() => {
+            key.name.extend(at.as_ref().map(|at| at.origin.name()))
+        }
+        _ => key.compiled = Some((index, head.unwrap_or(0))),
+    }
+    (key, Row { name, at, trips, ..Row::default() })
+}

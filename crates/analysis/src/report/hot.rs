@@ -1,0 +1,127 @@
+//! The figures of one function and its hot paths.
+
+use pathprof_paths::Path;
+use pathprof_profile::program::Function;
+use pathprof_profile::short_name::short_name;
+
+use super::correlation::Correlation;
+use super::function::{self, Alternative, FunctionAnalysis, Misranked};
+use super::ranking::{RankedFunction, Ranking};
+use super::{Extent, LeftOut, MOST_FINDINGS, Query, Samples};
+use crate::route::InlineFrame;
+use crate::source::Sources;
+
+/// A page has each function's first few paths, and more of those that are hot in the program.
+const PAGE_PATHS_OF_ANY_FUNCTION: usize = 3;
+const PAGE_PATHS_OF_ONE_FUNCTION: usize = 200;
+const PAGE_PATHS: usize = 3000;
+
+pub struct HotFunction<'a> {
+    pub function: &'a Function,
+    pub short_name: String,
+    /// For a function of the standard library, the user's code that it does its work for.
+    pub user_code: Option<InlineFrame>,
+    /// Of the program, by the measure that is sorted on.
+    pub share: f64,
+    pub calls: u64,
+    pub runs: u128,
+    pub cost: u128,
+    pub paths_ran: u64,
+    pub possible_paths: u64,
+    pub paths_for_90_percent: u64,
+    /// Hottest first.
+    pub paths: Vec<HotPath>,
+    pub paths_left_out: LeftOut,
+    pub misranked: Vec<Misranked>,
+    pub correlations: Vec<Correlation>,
+}
+
+pub struct HotPath {
+    pub id: u64,
+    pub path: Path,
+    /// In the program, from 1.
+    pub rank: usize,
+    /// Of the program, by the measure that is sorted on.
+    pub share: f64,
+    pub count: u64,
+    pub instructions: u64,
+    pub cost: u128,
+    pub share_of_function_runs: f64,
+    /// The count if the branches were independent.
+    pub edge_estimate: f64,
+    pub is_misjudged: bool,
+    pub samples: Option<Samples>,
+    /// Where it is in the user's code.
+    pub site: Option<InlineFrame>,
+    pub alternative: Option<Alternative>,
+}
+
+impl<'a> HotFunction<'a> {
+    /// `ranks` are the places of the function's paths in the ranking. `findings` has the
+    /// sources if findings are wanted.
+    pub(super) fn of(
+        function: &'a Function,
+        query: &Query,
+        ranking: &Ranking,
+        ranked: &RankedFunction,
+        ranks: &[usize],
+        findings: Option<&Sources>,
+    ) -> Self {
+        let analysis = FunctionAnalysis::of(function, query.library);
+        let (misranked, correlations): (Vec<_>, _) =
+            findings.map_or_else(Default::default, |sources| {
+                let pairs = analysis.branch_pairs(sources);
+                let correlations =
+                    pairs.correlations(&analysis.router).take(MOST_FINDINGS).collect();
+                (analysis.misranked(&pairs), correlations)
+            });
+        let is_kept = |&(place, rank): &(usize, usize)| {
+            let fits_page = place < PAGE_PATHS_OF_ANY_FUNCTION
+                || (place < PAGE_PATHS_OF_ONE_FUNCTION && rank < PAGE_PATHS)
+                || misranked.iter().any(|found: &Misranked| found.id == ranking.paths[rank].id);
+            rank < query.top || (query.extent == Extent::Page && fits_page)
+        };
+        let (kept, others): (Vec<_>, Vec<_>) = ranks.iter().copied().enumerate().partition(is_kept);
+        let hot_path = |(_, rank): (usize, usize)| {
+            let ranked = &ranking.paths[rank];
+            let path = function.decode(ranked.id);
+            let edge_estimate = analysis.model.estimate(&path);
+            HotPath {
+                id: ranked.id,
+                rank: rank + 1,
+                share: ranking.share(ranked.weight),
+                count: ranked.count,
+                instructions: ranked.instructions,
+                cost: ranked.cost(),
+                share_of_function_runs: ranked.count as f64 / analysis.runs.max(1) as f64,
+                edge_estimate,
+                is_misjudged: function::is_misjudged(ranked.count, edge_estimate),
+                samples: ranking.samples(ranked.samples, ranked.count),
+                site: analysis.router.site(&path),
+                alternative: analysis.alternative(&path),
+                path,
+            }
+        };
+        let paths: Vec<_> = kept.into_iter().map(hot_path).collect();
+        let scope = function.map().scope;
+        let is_library = scope.is_some_and(|scope| analysis.router.places.origin(scope).is_library);
+        let mut sites = paths.iter().filter_map(|path| path.site.as_ref());
+        Self {
+            function,
+            user_code: sites.find(|site| is_library && !site.origin.is_library).cloned(),
+            short_name: short_name(&function.name),
+            share: ranking.share(ranked.weight),
+            calls: analysis.flow.entries,
+            runs: analysis.runs,
+            cost: ranked.cost,
+            paths_ran: function.paths.len() as u64,
+            possible_paths: function.map().numbering.possible_paths(),
+            paths_for_90_percent: analysis.paths_for_90_percent(),
+            paths,
+            paths_left_out: ranking
+                .left_out(others.iter().map(|&(_, rank)| ranking.paths[rank].weight)),
+            misranked,
+            correlations,
+        }
+    }
+}
