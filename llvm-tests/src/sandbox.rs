@@ -68,6 +68,7 @@ impl Sandbox {
         command.current_dir(self.dir());
         command.env("PATH", search_path([artefacts::llvm_bin_dir()]));
         command.env("PATHPROF_LLVM", artefacts::llvm_version().to_string());
+        command.env("XDG_CACHE_HOME", self.path(".cache"));
         command.env_remove("PATHPROF_CLANG").env_remove("CARGO_TARGET_DIR");
         for variable in ["LLVMPROF_OUTPUT", "PATHPROF_OPTIONS", "PATHPROF_QUIET", "PATHPROF_LOG"] {
             command.env_remove(variable);

@@ -126,3 +126,97 @@ fn what_cannot_work_is_refused() {
     let said = workspace.cargo("build").env("RUSTC", rustc).exits_with(1).stderr;
     assert!(said.contains("whose bitcode LLVM 22 cannot read"), "{said}");
 }
+
+/// Runs `script` in a package whose `hot` is called 30 times. `calls` prints how often a function was.
+#[track_caller]
+fn in_package(script: &str) {
+    let prelude = r#"mkdir src .cargo
+        package() { mkdir -p $1/src; printf '[package]\nname = "%s"\nedition = "2021"\n' $2 > $1/Cargo.toml; }
+        package . app
+        echo '#[inline(never)] fn hot(x: u32) -> u32 { if x % 3 == 0 { std::hint::black_box(x) } else { 2 } }
+              fn main() { for i in 0..30 { std::hint::black_box(hot(i)); }
+                          println!("{:?}", std::env::args().skip(1).collect::<Vec<_>>()); }' > src/main.rs
+        calls() { { pathprof decode --function "$1" || true; } | awk '$1 == "path" { n += $4 } END { print n + 0 }'; }"#;
+    let script = format!("{prelude}\nexec 9>&2; BASH_XTRACEFD=9; set -x\n{script}");
+    Sandbox::new().shell(&script).env_remove("PATHPROF_LLVM").succeeds();
+}
+
+#[test]
+fn cargos_own_reading_of_its_settings_and_arguments_decides() {
+    in_package(
+        r#"printf '#!/bin/sh\necho "$@" >> wrapped\nexec "$@"\n' > log; chmod +x log
+        echo 'include = ["more.toml"]' > .cargo/config.toml
+        printf '[build]\nbuild-dir = "units"\ntarget = "host-tuple"\nrustc-wrapper = "./log"' > .cargo/more.toml
+        export RUSTFLAGS=--codegen=opt-level=0
+        words='--release --bin app in.txt --target-dir out --help'
+        cargo run $words > plain; rm wrapped
+        pathprof cargo run $words | cmp - plain
+        test $(calls app::hot) = 30; grep linker-plugin-lto wrapped"#,
+    );
+}
+
+#[test]
+fn a_crate_is_profiled_only_while_it_is_a_member_even_with_remapped_paths() {
+    in_package(
+        r#"package util util
+        echo 'pub fn plain() {} pub fn generic<T>(_: T) {}' > util/src/lib.rs
+        echo 'fn main() { util::plain(); util::generic(1) }' > src/main.rs
+        printf '[dependencies]\nutil.path = "../util"\n[workspace]\n' >> Cargo.toml
+        mkdir app; mv Cargo.toml src app; cd app; export RUSTFLAGS=--remap-path-prefix=${PWD%/*}=/build
+        pathprof cargo run; test "$(calls 'util::*') $(calls app::main)" = "0 1"
+        echo 'members = ["../util"]' >> Cargo.toml; echo 'workspace = "../app"' >> ../util/Cargo.toml
+        rm llvmprof.out; pathprof cargo run; test $(calls 'util::*') = 2"#,
+    );
+}
+
+#[test]
+fn a_build_script_may_build_for_another_target() {
+    in_package(
+        r#"package guest guest; printf '[lib]\ncrate-type = ["cdylib"]\n[workspace]\n' >> guest/Cargo.toml
+        # With no core library, the guest needs no installed target.
+        echo '#![feature(no_core)] #![no_core]' > guest/src/lib.rs
+        echo 'fn main() { assert!(std::process::Command::new("sh").arg("-c").arg(
+              "cd guest; RUSTC_BOOTSTRAP=1 $CARGO build --target wasm32-unknown-unknown --target-dir $OUT_DIR")
+              .status().unwrap().success()) }' > build.rs
+        pathprof cargo run; test $(calls app::hot) = 30"#,
+    );
+}
+
+#[test]
+fn a_child_with_no_environment_counts_into_the_same_profile() {
+    in_package(
+        r#"mkdir tests empty
+        echo '#[test] fn child() { std::process::Command::new(env!("CARGO_BIN_EXE_app"))
+              .env_clear().current_dir("empty").status().unwrap(); }' > tests/child.rs
+        pathprof cargo test --test child; test "$(calls app::hot) $(ls empty)" = "30 "
+        pathprof cargo nextest run --test child; test "$(calls app::hot) $(ls empty)" = "60 "
+        cd empty; ../target/pathprof/*/debug/app; test $(calls app::hot) = 30"#,
+    );
+}
+
+#[test]
+fn bitcode_that_no_plugin_will_see_is_named() {
+    in_package(
+        r#"RUSTFLAGS='-Clink-arg=-Wl,--lto-O0' pathprof cargo build --release 2> said
+        grep 'app-.* is not instrumented' said
+        rm src/main.rs; printf '[lib]\ncrate-type = ["staticlib"]\n' >> Cargo.toml
+        echo '#[no_mangle] extern "C" fn hot() -> i32 { (0..0).collect::<Vec<i32>>().len() as i32 }' > src/lib.rs
+        pathprof cargo --pp-at=source build -q 2> said
+        echo 'int hot(void); int main(void) { return hot(); }' > main.c
+        eval "$(sed 's/.*like this: //; s/…//' said) main.c target/pathprof/*/debug/libapp.a"
+        ./a.out; test "$(calls hot) $(calls 'core::*')" = "1 0"; pathprof decode | grep at=source"#,
+    );
+}
+
+#[test]
+fn after_each_edit_the_report_is_that_of_a_clean_build() {
+    in_package(
+        r#"for step in 'n.sort_by_key(|a| a % 7)' 'n.retain(|a| a % 3 == 0)' 'n.push(1)'; do
+          echo "fn main() { let mut n: Vec<u64> = (0..99).map(|i| i * 37 % 50).collect();
+                            $step; std::hint::black_box(n); }" > src/main.rs
+          pathprof cargo run --release; pathprof report > edited; mv llvmprof.out kept
+          pathprof cargo run --release --target-dir clean; rm -r clean
+          pathprof report | diff - edited; mv kept llvmprof.out
+        done"#,
+    );
+}

@@ -59,7 +59,6 @@ fn follow(recipe: &str) {
 fn configured(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     let logs =
         ["config.log", "libtool"].map(|file| sandbox.read(format!("{folder}/{file}"))).concat();
-    let logs = logs.replace("pathprof cc", "clang").replace("pathprof c++", "clang++");
     let answers: Vec<_> = (logs.lines())
         .filter(|line| {
             let name = line.split('=').next().unwrap_or_default();
@@ -67,7 +66,7 @@ fn configured(sandbox: &Sandbox, folder: &str) -> Vec<String> {
                 .iter()
                 .any(|kind| name.starts_with(kind));
             // Some names and values spell the compiler.
-            is_answer && !line.contains("clang") && !line.contains("pathprof_c")
+            is_answer && !line.contains("clang")
         })
         .map(String::from)
         .collect();

@@ -27,6 +27,9 @@ fn the_profile_is_fresh_unless_appended_to() {
     let by_process = "echo keep > p.1; pathprof run -o p.%p ./app; pathprof run -o p.%p ./app
                       rm p.1; pathprof merge p.* -o sum";
     assert_eq!(runs(by_process, "sum"), 1);
+    let by_folder =
+        "for _ in 1 2; do pathprof run -o %h/%p/p ./app; done; pathprof merge */*/p -o sum";
+    assert_eq!(runs(by_folder, "sum"), 1);
 }
 
 #[test]
@@ -64,7 +67,11 @@ fn the_program_keeps_its_signals() {
 
     // Signals 1 to 28. glibc's posix_spawn leaves its own two, 32 and 33, ignored.
     let masks = r"sed -nE 's/^Sig(Ign|Blk).*(.{7})$/\2/p' /proc/self/status";
-    sandbox.shell(&format!("trap '' HUP; cmp <({masks}) <(pathprof run -- {masks})")).succeeds();
+    for ignored in ["HUP", "PIPE", "CHLD"] {
+        let env = format!("env --ignore-signal={ignored}");
+        let script = format!("{env} pathprof run -- {masks} > ours; {env} {masks} | cmp - ours");
+        sandbox.shell(&script).succeeds();
+    }
 }
 
 #[test]

@@ -17,6 +17,8 @@ pub use pathprof_profile::map::{At, Mode};
 pub const VARIABLE: &str = "PATHPROF_OPTIONS";
 /// Set by a wrapper for an LTO compile: instrument nothing yet, and keep these options for the link.
 pub const DEFER_VARIABLE: &str = "PATHPROF_DEFER";
+/// What the plugin adds to the `.comment` section of every module that it sees.
+pub const SIGNATURE: &str = "pathprof";
 const FLAG: &str = "--pp-";
 
 /// What position-independent code will be linked into.
@@ -99,10 +101,14 @@ impl Options {
         for item in items(&std::env::var_os(VARIABLE).unwrap_or_default()) {
             options.set_for_child(item).map_err(|error| Error::InVariable(error.into()))?;
         }
-        for word in words.extract_if(.., |word| word.as_bytes().starts_with(FLAG.as_bytes())) {
+        for word in words.extract_if(.., |word| Self::is_flag(word)) {
             options.set_for_child(&word.as_bytes()[FLAG.len()..])?;
         }
         Ok(options)
+    }
+
+    pub fn is_flag(word: &OsStr) -> bool {
+        word.as_bytes().starts_with(FLAG.as_bytes())
     }
 
     /// The value has to survive being printed in a list, and read in another directory.

@@ -38,6 +38,13 @@ pub fn replace<T>(path: &Path, write: impl FnOnce(&mut Writer) -> Result<T>) -> 
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Makes `link` a symbolic link to `target`, replacing whatever is there in one step.
+pub fn symlink(target: &Path, link: &Path) -> Result<()> {
+    let make = |name: &Path| fs_err::os::unix::fs::symlink(target, name);
+    tempfile::Builder::new().prefix(PREFIX).make_in(folder_of(link)?, make)?.persist(link)?;
+    Ok(())
+}
+
 /// Gives `write` a buffer in front of `out`, and flushes it.
 pub fn buffered<T>(
     out: impl Write + 'static,

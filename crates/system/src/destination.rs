@@ -32,20 +32,29 @@ impl Destination {
         command.env(VARIABLE, &self.absolute);
     }
 
+    pub fn absolute(&self) -> &Path {
+        &self.absolute
+    }
+
     /// The profiles that are there now.
     pub fn files(&self) -> Vec<PathBuf> {
-        let name = self.pattern.file_name().unwrap_or_default().as_bytes();
-        if !varies(name) {
-            return Vec::from_iter(self.pattern.is_file().then(|| self.pattern.clone()));
-        }
         let host = std::fs::read("/proc/sys/kernel/hostname").unwrap_or_default();
-        let entries = std::fs::read_dir(self.folder()).into_iter().flatten().flatten();
-        let mut files: Vec<_> = entries
-            .filter(|entry| expands_to(name, entry.file_name().as_bytes(), host.trim_ascii()))
-            .map(|entry| self.pattern.with_file_name(entry.file_name()))
-            // A pattern can match files that the user never named.
-            .filter(|file| is_profile(file))
-            .collect();
+        let mut files = vec![PathBuf::new()];
+        for part in &self.pattern {
+            let expand = |folder: &PathBuf| -> Vec<PathBuf> {
+                if !varies(part.as_bytes()) {
+                    return vec![folder.join(part)];
+                }
+                let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten();
+                let names = entries.flatten().map(|entry| entry.file_name());
+                let names = names
+                    .filter(|name| expands_to(part.as_bytes(), name.as_bytes(), host.trim_ascii()));
+                names.map(|name| folder.join(name)).collect()
+            };
+            files = files.iter().flat_map(expand).collect();
+        }
+        // A pattern can match files that the user never named.
+        files.retain(|file| file.is_file() && (*file == self.pattern || is_profile(file)));
         files.sort();
         files
     }
@@ -87,10 +96,6 @@ impl Destination {
             pieces.join("*")
         )
     }
-
-    fn folder(&self) -> &Path {
-        self.pattern.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
-    }
 }
 
 fn varies(name: &[u8]) -> bool {
@@ -108,8 +113,7 @@ pub fn shell_word(text: &str) -> String {
 fn is_profile(file: &Path) -> bool {
     use std::io::Read;
     let mut magic = [0; 8];
-    file.is_file()
-        && std::fs::File::open(file).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+    std::fs::File::open(file).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
         && magic == pathprof_abi::file::MAGIC
 }
 

@@ -37,7 +37,7 @@ fn library_folder() -> Result<PathBuf> {
         return Ok(std::path::absolute(folder)?);
     }
     if let Some(bundle) = BUNDLE.get().filter(|bundle| !bundle.files.is_empty()) {
-        return unpacked(bundle);
+        return in_cache("the plugin", |cache| unpack_into(bundle, cache));
     }
     let executable = env::current_exe().context("cannot find the pathprof executable")?;
     let beside = executable.parent().unwrap_or(Path::new("/"));
@@ -52,18 +52,18 @@ fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-/// Unpacks into the user's cache, or where there is no home to write to, a temporary folder.
-fn unpacked(bundle: &Bundle) -> Result<PathBuf> {
+/// Lets `unpack` fill the user's cache or, where that fails, a temporary folder.
+pub fn in_cache(what: &str, unpack: impl Fn(&Path) -> Result<PathBuf>) -> Result<PathBuf> {
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     if let Some(cache) = cache.filter(|cache| cache.is_absolute()) {
-        match unpack_into(bundle, &cache.join("pathprof")) {
+        match unpack(&cache.join("pathprof")) {
             Ok(folder) => return Ok(folder),
             Err(error) => tracing::debug!("{error:#}"),
         }
     }
-    private_temporary_folder()
-        .and_then(|folder| unpack_into(bundle, &folder))
-        .context("cannot unpack the plugin; set XDG_CACHE_HOME to a folder that you can write to")
+    private_temporary_folder().and_then(|folder| unpack(&folder)).with_context(|| {
+        format!("cannot unpack {what}; set XDG_CACHE_HOME to a folder that you can write to")
+    })
 }
 
 /// Compilers run what is in this folder, so nobody else may be able to write there.

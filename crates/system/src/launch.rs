@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 use std::io::ErrorKind;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitCode, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,6 +14,8 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
 use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 use signal_hook::iterator::{Handle, SignalsInfo};
+
+use crate::dispositions;
 
 /// The signals that would end pathprof, and that go to the program instead while it runs.
 static RELAYED: LazyLock<Vec<c_int>> = LazyLock::new(|| {
@@ -48,6 +50,7 @@ pub fn spawn(command: &mut Command) -> Result<Running> {
     let mut signals = SignalsInfo::<WithRawSiginfo>::new(RELAYED.iter())?;
     IDLE.store(false, Ordering::SeqCst);
     tracing::debug!("running {command:?}");
+    dispositions::give_to(command);
     let child = command.spawn().map_err(|error| {
         IDLE.store(true, Ordering::SeqCst);
         let program = Path::new(command.get_program());
@@ -76,6 +79,14 @@ pub fn spawn(command: &mut Command) -> Result<Running> {
         }
     });
     Ok(Running { child, relay: Some((handle, thread)) })
+}
+
+/// Becomes `command`, or returns why it cannot.
+pub fn exec(command: &mut Command) -> anyhow::Error {
+    tracing::debug!("running {command:?}");
+    dispositions::give_to(command);
+    let error = command.exec();
+    anyhow!("cannot run {}: {error}", command.get_program().display())
 }
 
 impl Running {

@@ -1,9 +1,10 @@
 //! What the commands need of the operating system: starting a program, telling it where to write
 //! its profile, replacing a file, and finding the libraries that were installed with pathprof.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod atomic_file;
 pub mod destination;
+mod dispositions;
 pub mod installation;
 pub mod launch;
 

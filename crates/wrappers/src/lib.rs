@@ -2,6 +2,8 @@
 //! standing between Cargo and rustc.
 #![forbid(unsafe_code)]
 
+mod audit;
+pub mod build;
 mod cache;
 pub mod cargo;
 pub mod clang;

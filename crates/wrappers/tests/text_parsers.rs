@@ -6,8 +6,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 use pathprof_options::Options;
-use pathprof_wrappers::clang::invocation::Invocation;
-use pathprof_wrappers::clang::response_file;
+use pathprof_wrappers::clang::driver::Jobs;
+use pathprof_wrappers::clang::response_file::CommandLine;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -49,16 +49,17 @@ proptest! {
     fn response_files_and_command_lines(
         text in soup("", r"(-c|-o|-x|c|-|--|-E|-Xclang|-MF|a\.c)\n|-flto=|thin|-Wl,|-r|-g|-O"),
     ) {
-        let expand = |bytes: &[u8]| {
-            let file = file_of(bytes);
-            let argument = [b"@", file.path().as_os_str().as_bytes()].concat();
-            response_file::expand(&[OsString::from_vec(argument)]).words
-        };
-        // The first word keeps a later one from being read as a byte order mark.
-        let words = [vec!["-v".into()], expand(&text)].concat();
-        Invocation::parse(&words);
-        let mut written = Vec::new();
-        response_file::write(&words, &mut written).unwrap();
-        prop_assert_eq!(expand(&written), words);
+        let file = file_of(&text);
+        let argument = [b"@", file.path().as_os_str().as_bytes()].concat();
+        let mut line = CommandLine::read(vec![OsString::from_vec(argument)]);
+        line.edit(|word| Some([OsStr::new("-D"), &word].into_iter().collect()));
+        let again = CommandLine::read(line.arguments().unwrap());
+        prop_assert!(again.words().eq(line.words()));
+    }
+
+    #[test]
+    fn the_drivers_jobs(text in soup("", r#" "|"|\n|Target: |-cc1|-x|-S|--eh-frame-hdr"#)) {
+        let jobs = Jobs::parse(&text);
+        prop_assert!(jobs.compile().into_iter().chain(jobs.link()).all(|job| !job.0.is_empty()));
     }
 }

@@ -18,6 +18,7 @@ macro_rules! subcommands {
     };
 }
 
+pub mod build;
 pub mod cargo;
 mod causal;
 pub mod cc;
@@ -38,6 +39,7 @@ mod wpp;
 
 // In the order of `pathprof --help`.
 subcommands! { enum Args {
+    Build => build,
     Cc => cc,
     #[command(name = "c++")]
     Cxx => cxx,

@@ -1,11 +1,11 @@
-//! The few settings of Cargo's that pathprof overrides, and so has to honour itself.
+//! Asks Cargo for the few settings that pathprof overrides or depends on.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use toml::{Table, Value};
+use anyhow::{Context, Result};
+use serde_json::Value;
 
+use super::arguments::Arguments;
 use super::role::Role;
 
 pub struct Config {
@@ -15,73 +15,53 @@ pub struct Config {
     pub targets: Vec<String>,
 }
 
-/// One source of settings, and the folder that its relative paths start from.
-struct Layer {
-    build: Table,
-    base: PathBuf,
-}
-
 impl Config {
-    /// `overrides` are the values of `--config`. Cargo will report whatever does not parse.
-    pub fn load(overrides: &[String]) -> Result<Self> {
-        let here = env::current_dir()?;
-        let mut layers = vec![Layer::of_variables("", &here)];
-        layers.extend(overrides.iter().rev().filter_map(|setting| {
-            Layer::read(&here.join(setting)).or_else(|| Layer::parse(setting, &here))
-        }));
-        layers.push(Layer::of_variables("CARGO_BUILD_", &here));
-        let home = env::var_os("CARGO_HOME").map(|home| here.join(home));
-        let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")));
-        for folder in here.ancestors().map(|folder| folder.join(".cargo")).chain(home) {
-            layers.extend(
-                ["config", "config.toml"].iter().find_map(|name| Layer::read(&folder.join(name))),
-            );
-        }
-
-        let program = |key: &str| {
-            let (name, base) = layers.iter().find_map(|layer| {
-                // Inside another `pathprof cargo`, the environment names pathprof's own links.
-                let name = layer.build.get(key)?.as_str()?;
-                Role::of(name.as_ref()).is_none().then_some((name, &layer.base))
-            })?;
-            (!name.is_empty())
-                .then(|| if name.contains('/') { base.join(name) } else { name.into() })
-        };
-        let targets = match layers.iter().find_map(|layer| layer.build.get("target")) {
-            Some(Value::Array(targets)) => targets.iter().collect(),
-            target => Vec::from_iter(target),
+    pub fn load(arguments: &Arguments) -> Result<Self> {
+        let targets = match value(arguments, "build.target")? {
+            Value::Array(targets) => targets,
+            target => vec![target],
         };
         Ok(Self {
-            rustc: program("rustc").unwrap_or("rustc".into()),
-            rustdoc: program("rustdoc").unwrap_or("rustdoc".into()),
-            rustc_wrapper: program("rustc-wrapper"),
-            targets: targets.into_iter().filter_map(Value::as_str).map(String::from).collect(),
+            rustc: program(arguments, "rustc")?.unwrap_or("rustc".into()),
+            rustdoc: program(arguments, "rustdoc")?.unwrap_or("rustdoc".into()),
+            rustc_wrapper: program(arguments, "rustc-wrapper")?,
+            targets: targets.iter().filter_map(Value::as_str).map(String::from).collect(),
         })
     }
 }
 
-impl Layer {
-    fn read(file: &Path) -> Option<Self> {
-        Self::parse(&std::fs::read_to_string(file).ok()?, file.parent()?.parent()?)
+/// The program that `build.NAME` sets, or the variable that outranks that.
+fn program(arguments: &Arguments, name: &str) -> Result<Option<PathBuf>> {
+    let key = format!("build.{name}");
+    let variable = std::env::var(name.to_uppercase().replace('-', "_")).ok();
+    // Inside another `pathprof cargo`, the variable names pathprof's own link.
+    let (program, origin) = match variable.filter(|program| Role::of(program.as_ref()).is_none()) {
+        Some(program) => (program, String::new()),
+        None => match value(arguments, &key)? {
+            Value::String(program) => (program, get(arguments, &key, "--show-origin")?),
+            _ => return Ok(None),
+        },
+    };
+    if !program.contains('/') {
+        return Ok((!program.is_empty()).then(|| program.into()));
     }
+    // A path in a file starts from the folder above the file's, and any other from here.
+    let files = origin
+        .match_indices(" # ")
+        .map(|(at, _)| Path::new(origin[at + 3..].trim_end_matches('\n')));
+    let base = files.filter(|file| file.is_file()).find_map(|file| file.parent()?.parent());
+    Ok(Some(std::path::absolute(base.unwrap_or(Path::new("")).join(program))?))
+}
 
-    fn parse(text: &str, base: &Path) -> Option<Self> {
-        match text.parse::<Table>().ok()?.remove("build")? {
-            Value::Table(build) => Some(Self { build, base: base.into() }),
-            _ => None,
-        }
-    }
+fn value(arguments: &Arguments, key: &str) -> Result<Value> {
+    Ok(serde_json::from_str(&get(arguments, key, "--format=json-value")?).unwrap_or_default())
+}
 
-    fn of_variables(prefix: &str, base: &Path) -> Self {
-        // A bare TARGET means nothing to Cargo.
-        let keys = ["rustc", "rustdoc", "rustc-wrapper"]
-            .into_iter()
-            .chain((!prefix.is_empty()).then_some("target"));
-        let settings = keys.filter_map(|key| {
-            let value =
-                env::var(format!("{prefix}{}", key.to_uppercase().replace('-', "_"))).ok()?;
-            Some((key.to_owned(), Value::String(value)))
-        });
-        Self { build: settings.collect(), base: base.into() }
-    }
+/// Prints nothing for a key that is not set. The build will report a file that does not parse.
+fn get(arguments: &Arguments, key: &str, format: &str) -> Result<String> {
+    let mut cargo = arguments.cargo();
+    // `cargo config` is unstable. The variable unlocks it for this question, and not for the build.
+    cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zunstable-options").args(&arguments.config);
+    let output = cargo.args(["config", "get", format, key]).output().context("cannot run cargo")?;
+    Ok(String::from_utf8_lossy(&output.stdout).into())
 }

@@ -7,10 +7,12 @@
 
 mod arguments;
 mod config;
+mod output_link;
 mod plan;
 mod role;
 pub(crate) mod rustc;
 pub mod rustc_wrapper;
+mod unit;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -23,17 +25,19 @@ use pathprof_toolchain::{Platform, platform};
 
 use self::arguments::Arguments;
 use self::config::Config;
+use self::output_link::OutputLink;
 use self::plan::BuildPlan;
 pub use self::role::Role;
 
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let arguments = Arguments::parse(words)?;
-    let cargo = || rustc::command("cargo", arguments.toolchain.as_deref());
+    let mut cargo = arguments.cargo();
+    cargo.args(&arguments.subcommand);
     if arguments.wants_help {
-        let status = launch::spawn(cargo().args([&arguments.subcommand, "--help"]))?.wait()?;
+        let status = launch::spawn(cargo.arg("--help"))?.wait()?;
         return Ok(launch::exit_like(status));
     }
-    let config = Config::load(&arguments.config_overrides)?;
+    let config = Config::load(&arguments)?;
     let rust_target = Platform::host()?.rust_target;
     let targets = if arguments.targets.is_empty() { &config.targets } else { &arguments.targets };
     for target in targets {
@@ -50,16 +54,25 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         metadata.packages.iter().filter_map(|each| each.manifest_path.as_std_path().parent());
     let plan = BuildPlan::new(&arguments, config, &rustc, &tools, members, &target_dir)?;
 
-    let mut cargo = cargo();
-    cargo.args([&arguments.subcommand, "--target", rust_target, "--target-dir"]);
-    cargo.arg(&target_dir).args(&arguments.rest);
+    cargo.args(["--target", rust_target, "--target-dir"]).arg(&target_dir).args(&arguments.config);
+    // Cargo keeps its compiled units here, and would take a plain build's for fresh.
+    if let Some(folder) = &metadata.build_directory {
+        let is_apart = *folder != metadata.target_directory;
+        let own = if is_apart { folder.as_std_path().join("pathprof") } else { target_dir.clone() };
+        // Cargo's strings are TOML's, which JSON's are too.
+        cargo.arg(format!("--config=build.build-dir={}", serde_json::to_string(&own)?));
+    }
+    cargo.args(&arguments.shared).args(&arguments.rest);
     plan.give_to(&mut cargo)?;
     // Tests start in their own packages' folders, and would each leave a profile there.
     let destination = arguments.runs_programs.then(|| Destination::new(None)).transpose()?;
-    if let Some(destination) = &destination {
+    let link = destination.as_ref().map(|destination| {
         destination.give_to(&mut cargo);
-    }
+        OutputLink::new(&plan.folder, destination.absolute())
+    });
+    let link = link.transpose()?;
     let status = launch::spawn(&mut cargo)?.wait()?;
+    drop(link);
     match destination {
         _ if arguments.is_quiet => {}
         Some(destination) if !destination.files().is_empty() => {
@@ -77,7 +90,7 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
 fn metadata(arguments: &Arguments) -> Result<Metadata> {
     let mut cargo = MetadataCommand::new();
     cargo.cargo_path("cargo").no_deps().verbose(true);
-    cargo.other_options([&arguments.shared[..], &["--quiet".into()]].concat());
+    cargo.other_options([&arguments.config[..], &arguments.shared, &["--quiet".into()]].concat());
     if let Some(toolchain) = &arguments.toolchain {
         cargo.env("RUSTUP_TOOLCHAIN", toolchain);
     }

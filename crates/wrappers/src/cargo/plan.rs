@@ -9,27 +9,39 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use pathprof_options::{At, Options};
 use pathprof_system::atomic_file;
+use pathprof_toolchain::Platform;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::arguments::Arguments;
 use super::config::Config;
+use super::output_link;
 use super::role::Role;
 use super::rustc::Rustc;
 use crate::cache;
 use crate::tools::Tools;
 use crate::words::{for_linker, joined};
 
-// Cargo cannot see the flags that a wrapper adds. So each crate is made to depend on one of these
-// variables, whose value changes when that crate's flags do.
+// Cargo cannot see the flags that a wrapper adds. So each crate is made to depend on variables
+// whose values change when that crate's flags do.
 
 /// For crates that are linked. It names the plan's file, after a digest of what is in it.
 pub const PLAN: &str = "PATHPROF_CARGO_PLAN";
-pub const MEMBER_KEY: &str = "PATHPROF_CARGO_MEMBERS";
-pub const DEPENDENCY_KEY: &str = "PATHPROF_CARGO_DEPENDENCIES";
+/// For crates outside the workspace.
+pub const DEPENDENCY_KEY: &str = "PATHPROF_CARGO_OTHERS";
+
+/// For every crate. It is set while the crate's package is a member of the workspace.
+pub fn member_key(package: &Path) -> String {
+    format!("PATHPROF_CARGO_{:016X}", xxh3_64(package.as_os_str().as_bytes()))
+}
+
+/// Cargo sets this for build scripts, and so for the compilers that they start.
+pub const IN_BUILD_SCRIPT: &str = "CARGO_CFG_TARGET_ARCH";
 
 /// Where the standard library's debug information says that its sources are.
 const STANDARD_LIBRARY: [&str; 2] = ["/rustc", "/rust/deps"];
+
+const DEPENDENCY_LIST: &str = "dependencies";
 
 #[derive(Serialize, Deserialize)]
 pub struct BuildPlan {
@@ -39,12 +51,13 @@ pub struct BuildPlan {
     pub link_flags: Vec<OsString>,
     pub rustc_wrapper: Option<PathBuf>,
     pub rustdoc: PathBuf,
+    pub target: String,
     options: OsString,
     key: String,
     members: BTreeSet<PathBuf>,
     sysroot: PathBuf,
     /// For the links to pathprof, the plans, and the list of dependencies.
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 impl BuildPlan {
@@ -56,7 +69,10 @@ impl BuildPlan {
         members: impl Iterator<Item = &'a Path>,
         target_dir: &Path,
     ) -> Result<Self> {
+        let folder = target_dir.join("wrapper");
+        fs_err::create_dir_all(folder.join(DEPENDENCY_LIST))?;
         let for_clang = tools.instrumenting_linker()?.into_iter().chain(for_linker(&tools.runtime));
+        let for_clang = for_clang.chain([output_link::write_definition(&folder)?.into()]);
         let mut link_flags = vec![joined("-Clinker=", &tools.clang)];
         link_flags.extend(for_clang.map(|flag| joined("-Clink-arg=", flag)));
         Ok(Self {
@@ -65,30 +81,29 @@ impl BuildPlan {
             link_flags,
             rustc_wrapper: config.rustc_wrapper,
             rustdoc: config.rustdoc,
+            target: Platform::host()?.rust_target.into(),
             options: arguments.options.to_list(),
             key: cache::key(tools, &arguments.options)?
                 + &format!("{:016x}", xxh3_64(&fs_err::read(&tools.runtime)?)),
             members: members.map(Path::to_owned).collect(),
             sysroot: rustc.sysroot.clone(),
-            folder: target_dir.join("wrapper"),
+            folder,
         })
     }
 
     pub fn give_to(&self, cargo: &mut Command) -> Result<()> {
-        fs_err::create_dir_all(self.dependency_list())?;
         let text = serde_json::to_vec(self).context("Cargo needs paths that are UTF-8")?;
         let file = self.folder.join(format!("plan-{:016x}.json", xxh3_64(&text)));
         atomic_file::replace(&file, |out| Ok(out.write_all(&text)?))?;
-        let member_key = format!("{} {}", env!("CARGO_PKG_VERSION"), self.at_source);
-        cargo.env(PLAN, file).env(MEMBER_KEY, &member_key);
-        cargo.env(DEPENDENCY_KEY, if self.with_dependencies { &member_key } else { "plain" });
+        let flags = format!("{} {}", env!("CARGO_PKG_VERSION"), self.at_source);
+        cargo.env(PLAN, file).env_remove(IN_BUILD_SCRIPT);
+        cargo.envs(self.members.iter().map(|member| (member_key(member), &flags)));
+        cargo.env(DEPENDENCY_KEY, if self.with_dependencies { &flags } else { "plain" });
 
         let pathprof = std::env::current_exe()?;
         for (variable, role) in [("RUSTC_WRAPPER", Role::Rustc), ("RUSTDOC", Role::Rustdoc)] {
             let link = self.folder.join(role.file_name());
-            tempfile::Builder::new()
-                .make_in(&self.folder, |new| std::os::unix::fs::symlink(&pathprof, new))?
-                .persist(&link)?;
+            atomic_file::symlink(&pathprof, &link)?;
             cargo.env(variable, link);
         }
         Ok(())
@@ -115,19 +130,24 @@ impl BuildPlan {
             return Ok(());
         };
         let name = folder.as_os_str().as_bytes();
-        let entry = self.dependency_list().join(format!("{:016x}", xxh3_64(name)));
+        let entry = self.folder.join(DEPENDENCY_LIST).join(format!("{:016x}", xxh3_64(name)));
         atomic_file::replace(&entry, |out| Ok(out.write_all(name)?))
     }
 
     /// The plugin's options for one link.
     ///
     /// A profiled crate holds its own copies of the generic functions that it uses. Those are left
-    /// alone unless some of the profiled crates' code was inlined into them.
-    pub fn options(&self, is_executable: bool) -> Result<OsString> {
+    /// alone unless some of the profiled crates' code was inlined into them. Files are known by
+    /// their names in the debug information, to which `remap` applies `--remap-path-prefix`.
+    pub fn options(
+        &self,
+        is_executable: bool,
+        remap: impl Fn(&Path) -> PathBuf,
+    ) -> Result<OsString> {
         let mut foreign = BTreeSet::from(STANDARD_LIBRARY.map(PathBuf::from));
         foreign.insert(self.sysroot.join("lib/rustlib"));
         if !self.with_dependencies {
-            for entry in fs_err::read_dir(self.dependency_list())? {
+            for entry in fs_err::read_dir(self.folder.join(DEPENDENCY_LIST))? {
                 // A file that is still being written has a temporary name, and may vanish.
                 let name = std::fs::read(entry?.path()).unwrap_or_default();
                 foreign.insert(OsString::from_vec(name).into());
@@ -135,20 +155,20 @@ impl BuildPlan {
         }
         let mut options = Options::default();
         options.apply(&self.options)?;
-        for folder in &foreign {
-            let is_ours = self.members.iter().any(|member| member.starts_with(folder));
-            if !is_ours {
-                let glob = globset::escape(&folder.to_string_lossy()).replace([';', '\\'], "?");
-                options.set("exclude", format!("wholly:{glob}/*"))?;
-            }
+        let members: Vec<_> =
+            self.members.iter().flat_map(|member| [member.clone(), remap(member)]).collect();
+        let remapped: Vec<_> = foreign.iter().map(|folder| remap(folder)).collect();
+        foreign.extend(remapped);
+        for folder in
+            foreign.iter().filter(|folder| !members.iter().any(|member| member.starts_with(folder)))
+        {
+            let glob = globset::escape(folder.to_string_lossy().trim_end_matches('/'))
+                .replace([';', '\\'], "?");
+            options.set("exclude", format!("wholly:{glob}/*"))?;
         }
         if is_executable {
             options.set("link", "executable")?;
         }
         Ok(options.to_list())
-    }
-
-    fn dependency_list(&self) -> PathBuf {
-        self.folder.join("dependencies")
     }
 }

@@ -1,41 +1,82 @@
-//! Reads the `@FILE` arguments of a command line as clang does.
+//! Reads the `@FILE` arguments of a command line as clang does, since pathprof's options may be there.
 
-use std::ffi::{OsStr, OsString};
-use std::io::Write;
+use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use crate::words::after;
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::words::{after, joined};
 
 /// Deeper than any real build nests, so a file that names itself is left for clang to report.
 const MAX_DEPTH: usize = 16;
 
-pub struct Expanded {
-    pub words: Vec<OsString>,
-    /// One of the files was a pipe, which clang cannot read a second time.
-    pub drained_a_pipe: bool,
+/// A command line whose words can be changed, even inside its response files.
+pub struct CommandLine {
+    arguments: Vec<Argument>,
+    temporary_files: Vec<TempPath>,
 }
 
-pub fn expand(arguments: &[OsString]) -> Expanded {
-    let mut expanded = Expanded { words: Vec::new(), drained_a_pipe: false };
-    expanded.add(arguments.to_vec(), &mut Vec::new());
-    expanded
+struct Argument {
+    /// `None` once it no longer gives `words`: they were edited, or read from a pipe.
+    text: Option<OsString>,
+    words: Vec<OsString>,
+    is_file: bool,
 }
 
-impl Expanded {
-    fn add(&mut self, words: Vec<OsString>, open: &mut Vec<OsString>) {
-        for word in words {
-            let may_open = open.len() < MAX_DEPTH && !open.contains(&word);
-            let file = after(&word, "@").filter(|_| may_open).map(Path::new);
-            let Some((file, Ok(text))) = file.map(|file| (file, std::fs::read(file))) else {
-                self.words.push(word);
-                continue;
-            };
-            self.drained_a_pipe |= !file.is_file();
-            open.push(word);
-            self.add(split(&to_utf8(text)), open);
-            open.pop();
+impl CommandLine {
+    pub fn read(arguments: Vec<OsString>) -> Self {
+        let read = |text: OsString| {
+            let mut argument = Argument { text: Some(text.clone()), words: vec![], is_file: false };
+            argument.add(text, &mut Vec::new());
+            argument
+        };
+        Self { arguments: arguments.into_iter().map(read).collect(), temporary_files: Vec::new() }
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &OsString> {
+        self.arguments.iter().flat_map(|argument| &argument.words)
+    }
+
+    pub fn edit(&mut self, mut edit: impl FnMut(OsString) -> Option<OsString>) {
+        for argument in &mut self.arguments {
+            let words: Vec<_> = argument.words.iter().cloned().filter_map(&mut edit).collect();
+            argument.text.take_if(|_| words != argument.words);
+            argument.words = words;
         }
+    }
+
+    /// A response file that has changed is replaced by another, as its words may be too many to pass.
+    pub fn arguments(&mut self) -> std::io::Result<Vec<OsString>> {
+        for argument in self.arguments.iter_mut().filter(|each| each.text.is_none()) {
+            argument.text = argument.words.first().cloned();
+            if argument.is_file {
+                let file = NamedTempFile::with_prefix("pathprof-")?.into_temp_path();
+                fs_err::write(&file, join(&argument.words))?;
+                argument.text = Some(joined("@", &file));
+                self.temporary_files.push(file);
+            }
+        }
+        Ok(self.arguments.iter().filter_map(|argument| argument.text.clone()).collect())
+    }
+
+    pub fn has_temporary_files(&self) -> bool {
+        !self.temporary_files.is_empty()
+    }
+}
+
+impl Argument {
+    fn add(&mut self, word: OsString, open: &mut Vec<OsString>) {
+        let may_open = open.len() < MAX_DEPTH && !open.contains(&word);
+        let file = after(&word, "@").filter(|_| may_open).map(Path::new);
+        let Some((file, Ok(text))) = file.map(|file| (file, std::fs::read(file))) else {
+            return self.words.push(word);
+        };
+        self.is_file = true;
+        self.text.take_if(|_| !file.is_file());
+        open.push(word);
+        split(&to_utf8(text)).into_iter().for_each(|word| self.add(word, open));
+        open.pop();
     }
 }
 
@@ -67,11 +108,11 @@ fn split(text: &[u8]) -> Vec<OsString> {
     words.into_iter().filter(|word| !word.is_empty()).map(OsString::from_vec).collect()
 }
 
-/// Writes a file that [`expand`] and clang both read back as `words`.
-pub fn write(words: &[impl AsRef<OsStr>], out: &mut impl Write) -> std::io::Result<()> {
+/// The text that [`split`] and clang both read back as `words`.
+fn join(words: &[OsString]) -> Vec<u8> {
     let mut text = Vec::new();
     for word in words {
-        for &byte in word.as_ref().as_bytes() {
+        for &byte in word.as_bytes() {
             if b"\\\"' \t\r\n".contains(&byte) {
                 text.push(b'\\');
             }
@@ -79,21 +120,18 @@ pub fn write(words: &[impl AsRef<OsStr>], out: &mut impl Write) -> std::io::Resu
         }
         text.push(b'\n');
     }
-    out.write_all(&text)
+    text
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::words::joined;
 
     #[test]
     fn quotes_and_escapes_follow_gnu() {
         let words = split(b"-c 'a b.c'\r\n\"-DX=\\\"y\\\"\"  c\\ d\t-I'x'y");
         assert_eq!(words, ["-c", "a b.c", "-DX=\"y\"", "c d", "-Ixy"]);
-        let mut text = Vec::new();
-        write(&words, &mut text).unwrap();
-        assert_eq!(split(&text), words);
+        assert_eq!(split(&join(&words)), words);
     }
 
     #[test]
@@ -105,7 +143,7 @@ mod tests {
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         std::fs::write(&inner, utf16).unwrap();
         let outer = joined("@", outer);
-        let words = expand(std::slice::from_ref(&outer)).words;
+        let words = CommandLine::read(vec![outer.clone()]).words().cloned().collect::<Vec<_>>();
         assert_eq!(words, ["-c".into(), "a.c".into(), outer, "@missing".into()]);
     }
 }
