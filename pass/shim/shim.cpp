@@ -5,4 +5,5 @@
 #include "debug_info.h"
 #include "facts.h"
 #include "registration.h"
+#include "signature.h"
 #include "surgery.h"

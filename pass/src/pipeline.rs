@@ -12,7 +12,7 @@
 
 use std::ffi::OsStr;
 
-use pathprof_options::{At, DEFER_VARIABLE, Link, Options, VARIABLE};
+use pathprof_options::{At, DEFER_VARIABLE, Link, Options, SIGNATURE, VARIABLE};
 
 use crate::instrument::{self, defer};
 use crate::ir::{ModuleState, Preheaders, marker};
@@ -73,6 +73,8 @@ impl Passes for Pipeline {
         is_o0: bool,
         named: &OsStr,
     ) -> Result<bool, String> {
+        module.sign(SIGNATURE);
+        let was_deferred = module.remove_codegen_warnings();
         let options = read_options(module, named)?;
         if let Some(for_link) = std::env::var_os(DEFER_VARIABLE) {
             defer::record(module, &options.filter, &for_link);
@@ -86,7 +88,7 @@ impl Passes for Pipeline {
         if let Some(state) = self.pending.take_if(|_| !is_early) {
             finish(module, state, options.link, is_o0);
         }
-        Ok(has_markers)
+        Ok(has_markers || was_deferred)
     }
 
     fn run_on_function(&mut self, function: Function, is_before_vectorizer: bool) -> bool {

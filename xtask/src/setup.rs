@@ -46,7 +46,12 @@ pub fn require_for_tests() -> Result<()> {
     let mut packages = llvm_packages(&Llvm::ALL);
     packages.extend(Llvm::ALL.map(|llvm| format!("llvm-{}-tools", llvm.major())));
     packages.extend(TEST.iter().map(|&package| package.into()));
-    require(&packages)
+    require(&packages)?;
+    // Debian has no package of it.
+    if !Command::new("cargo").args(["nextest", "--version"]).output()?.status.success() {
+        shell::run(Command::new("cargo").args(["install", "--locked", "cargo-nextest"]))?;
+    }
+    Ok(())
 }
 
 /// Names the missing `packages` and installs them, asking first where there is a terminal.

@@ -79,7 +79,22 @@ impl Module {
         fn add_variable(self, of: TypeRef, name: &CStr) -> Variable = LLVMAddGlobal;
         fn comdat(self, name: &CStr) -> Comdat = LLVMGetOrInsertComdat;
     }
-    shim! { fn source_span(&self) -> Span<'_, u8> = pathprof_source_name; }
+    shim! {
+        fn source_span(&self) -> Span<'_, u8> = pathprof_source_name;
+        fn add_ident(self, text: Span<u8>) = pathprof_sign;
+        fn add_warning(self, text: Span<u8>) = pathprof_add_codegen_warning;
+        pub fn remove_codegen_warnings(self) -> bool = pathprof_remove_codegen_warnings;
+    }
+
+    /// Adds a line to the object's `.comment` section.
+    pub fn sign(self, text: &str) {
+        self.add_ident(Span::new(text.as_bytes()));
+    }
+
+    /// Makes whatever generates this module's code print a warning.
+    pub fn add_codegen_warning(self, text: &str) {
+        self.add_warning(Span::new(text.as_bytes()));
+    }
 
     pub fn source_name(&self) -> &[u8] {
         self.source_span().get()
