@@ -14,9 +14,8 @@ constexpr StringLiteral CodegenWarning = "pathprof-codegen-warning";
 extern "C" {
 
 // Adds a line to the object's `.comment` section, once.
-void pathprof_sign(Module *M, Span<char> Text) {
-  StringRef Line(Text.items().data(), Text.items().size());
-  MDNode *Node = MDNode::get(M->getContext(), MDString::get(M->getContext(), Line));
+void pathprof_sign(Module *M, Bytes Text) {
+  MDNode *Node = MDNode::get(M->getContext(), MDString::get(M->getContext(), Text.text()));
   NamedMDNode *Idents = M->getOrInsertNamedMetadata("llvm.ident");
   if (!is_contained(Idents->operands(), Node))
     Idents->addOperand(Node);
@@ -24,12 +23,12 @@ void pathprof_sign(Module *M, Span<char> Text) {
 
 // Makes whatever generates the module's code print a warning. The back end warns of each call to a
 // "dontcall-warn" function, and this one, which never runs, calls itself.
-void pathprof_add_codegen_warning(Module *M, Span<char> Text) {
+void pathprof_add_codegen_warning(Module *M, Bytes Text) {
   LLVMContext &Context = M->getContext();
   Function *F = Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
                                  GlobalValue::InternalLinkage, "pathprof.not_instrumented", M);
   F->addFnAttr(CodegenWarning);
-  F->addFnAttr("dontcall-warn", StringRef(Text.items().data(), Text.items().size()));
+  F->addFnAttr("dontcall-warn", Text.text());
   for (auto Kind : {Attribute::NoInline, Attribute::OptimizeNone, Attribute::NoUnwind})
     F->addFnAttr(Kind);
   IRBuilder<> Builder(BasicBlock::Create(Context, "", F));
