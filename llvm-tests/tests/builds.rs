@@ -89,6 +89,15 @@ fn clangs_own_reading_of_a_command_decides() {
 }
 
 #[test]
+fn what_the_counting_code_cannot_suit_is_explained() {
+    in_project(
+        r#"pathprof cc -c lib/classify.c; ar rc c.a classify.o
+        not pathprof cc -shared -Wl,-u,classify c.a -o c.so 2> said; grep '^pathprof.*c.a(classify.o).*-fPIC' said
+        not pathprof cc -masm=intel -fno-integrated-as -c lib/classify.c 2> said; grep 'Drop -masm=intel' said"#,
+    );
+}
+
+#[test]
 fn counting_code_adds_no_warning() {
     in_project(
         r#"echo 'void blur(float *restrict to, const float *restrict from, int n) {

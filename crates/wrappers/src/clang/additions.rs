@@ -47,9 +47,7 @@ impl Additions {
             return Ok(additions);
         }
         // With every source and the link in one command, it is known where the code ends up.
-        if link.is_some_and(|link| {
-            is_final(link) && !link.has(&["-shared", "--shared", "-Bshareable"])
-        }) {
+        if link.is_some_and(|link| is_final(link) && !link.makes_shared_library()) {
             options.set("link", "executable")?;
         }
         if jobs.front_ends().next().is_some() {
@@ -57,6 +55,11 @@ impl Additions {
             additions.after.extend(header_flag());
         }
         if let Some(compile) = compile {
+            ensure!(
+                !(compile.has(&["-x86-asm-syntax=intel"]) && compile.has(&["-no-integrated-as"])),
+                "the counting code is in AT&T syntax, which an outside assembler cannot mix with \
+                 Intel's. Drop -masm=intel or -fno-integrated-as"
+            );
             // Under LTO, only the linker sees the code that ships. At -O0 there is nothing to wait
             // for, and a fat object's machine code may be linked as it is.
             let waits_for_link = options.at == At::Optimized

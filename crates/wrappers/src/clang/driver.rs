@@ -86,6 +86,10 @@ impl Job {
         self.0.iter().any(|word| any_of.iter().any(|flag| word == flag))
     }
 
+    pub fn makes_shared_library(&self) -> bool {
+        self.has(&["-shared", "--shared", "-Bshareable"])
+    }
+
     /// The word after the last `flag`.
     pub fn value(&self, flag: &str) -> Option<&OsStr> {
         self.0.windows(2).rfind(|pair| pair[0] == flag).map(|pair| &*pair[1])

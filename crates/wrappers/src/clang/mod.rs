@@ -76,11 +76,13 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
     }
     let wants_key =
         cache.zip(jobs.jobs.last().filter(|job| job.has(&["-E"]) && job.has(&["-cc1"])));
-    if wants_key.is_none() && !line.has_temporary_files() {
+    let library = jobs.link().filter(|link| link.makes_shared_library());
+    if wants_key.is_none() && library.is_none() && !line.has_temporary_files() {
         return Err(launch::exec(&mut clang));
     }
     let status = launch::spawn(&mut clang)?.wait()?;
     drop(line);
+    library.filter(|_| !status.success()).inspect(|link| audit::explain_failed_library(&link.0));
     if let Some((cache, preprocessor)) = wants_key.filter(|_| status.success()) {
         cache.mark(preprocessor.value("-o"), &cache::key(&tools, &options)?)?;
     }
