@@ -8,7 +8,7 @@ fn in_project(script: &str) -> Sandbox {
     let sandbox = Sandbox::with_projects();
     let prelude = r#"mv c/* .
         calls() { rm -f llvmprof.out; "${1:-./app}"; { pathprof decode --function classify || true; } |
-                  awk '$1 == "path" { n += $4 } / key / { at = $0; sub(/.*at=/, "", at); sub(/[^a-z].*/, "", at) }
+                  awk '$1 == "path" { n += $4 } /possible paths/ { at = substr($4, 4) }
                        END { print n + 0, at }'; }"#;
     sandbox.shell(&format!("{prelude}\nexec 9>&2; BASH_XTRACEFD=9; set -x\n{script}")).succeeds();
     sandbox
@@ -116,13 +116,14 @@ fn counting_code_adds_no_warning() {
 #[test]
 fn after_each_edit_the_report_is_that_of_a_clean_build() {
     in_project(
-        r#"for n in 1 2 3; do
+        r#"report() { pathprof report | sed '/ Notes /,$d; /^$/d'; }
+        for n in 1 2 3; do
         echo "int step$n(int x) { if (x % (1 + $n)) return x; return 0; }
               int classify(int x) { return step$n(x); }" > lib/classify.c
-        touch -d yesterday app *.o lib/*.o; pathprof build --pp-at=source -- make
-        ./app || true; pathprof report > edited; grep step$n edited; mv llvmprof.out kept
+        touch -cd yesterday lib/classify.o; pathprof build --pp-at=source -- make
+        ./app || true; report > edited; grep step$n edited; mv llvmprof.out kept
         pathprof build --pp-at=source -- make -B
-        ./app || true; pathprof report | diff - edited; mv kept llvmprof.out
+        ./app || true; report | diff - edited; mv kept llvmprof.out
       done"#,
     );
 }

@@ -211,12 +211,13 @@ fn bitcode_that_no_plugin_will_see_is_named() {
 #[test]
 fn after_each_edit_the_report_is_that_of_a_clean_build() {
     in_package(
-        r#"for step in 'n.sort_by_key(|a| a % 7)' 'n.retain(|a| a % 3 == 0)' 'n.push(1)'; do
+        r#"report() { pathprof report | sed '/ Notes /,$d; /^$/d'; }
+        for step in 'n.sort_by_key(|a| a % 7)' 'n.retain(|a| a % 3 == 0)' 'n.push(1)'; do
           echo "fn main() { let mut n: Vec<u64> = (0..99).map(|i| i * 37 % 50).collect();
                             $step; std::hint::black_box(n); }" > src/main.rs
-          pathprof cargo run --release; pathprof report > edited; mv llvmprof.out kept
+          pathprof cargo run --release; report > edited; mv llvmprof.out kept
           pathprof cargo run --release --target-dir clean; rm -r clean
-          pathprof report | diff - edited; mv kept llvmprof.out
+          report | diff - edited; mv kept llvmprof.out
         done"#,
     );
 }

@@ -3,6 +3,7 @@
 
 #include "span.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -21,18 +22,15 @@ void pathprof_sign(Module *M, Bytes Text) {
     Idents->addOperand(Node);
 }
 
-// Makes whatever generates the module's code print a warning. The back end warns of each call to a
-// "dontcall-warn" function, and this one, which never runs, calls itself.
-void pathprof_add_codegen_warning(Module *M, Bytes Text) {
+// Adds a function that never runs, and whose assembly warns whoever generates the module's code.
+void pathprof_add_codegen_warning(Module *M, Bytes Assembly) {
   LLVMContext &Context = M->getContext();
   Function *F = Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
                                  GlobalValue::InternalLinkage, "pathprof.not_instrumented", M);
   F->addFnAttr(CodegenWarning);
-  F->addFnAttr("dontcall-warn", Text.text());
-  for (auto Kind : {Attribute::NoInline, Attribute::OptimizeNone, Attribute::NoUnwind})
-    F->addFnAttr(Kind);
+  F->addFnAttr(Attribute::NoUnwind);
   IRBuilder<> Builder(BasicBlock::Create(Context, "", F));
-  Builder.CreateCall(F);
+  Builder.CreateCall(InlineAsm::get(F->getFunctionType(), Assembly.text(), "", true));
   Builder.CreateRetVoid();
   appendToCompilerUsed(*M, {F});
 }
@@ -47,7 +45,6 @@ bool pathprof_remove_codegen_warnings(Module *M) {
   removeFromUsedLists(*M, IsWarning);
   for (Function &F : make_early_inc_range(*M))
     if (IsWarning(&F)) {
-      F.dropAllReferences();
       F.removeDeadConstantUsers();
       F.eraseFromParent();
     }

@@ -25,7 +25,7 @@ pub fn record(module: Module, filter: &Filter, options: &OsStr) {
     selection.mark_as_seen();
     if has_work {
         module.add_codegen_warning(&format!(
-            "pathprof: {:?} will count nothing. It was compiled with -flto, to be instrumented by \
+            "pathprof: {} will count nothing. It was compiled with -flto, to be instrumented by \
              the link, and the plugin did not run there. Link with `pathprof cc -flto`, or compile \
              with --pp-at=source",
             String::from_utf8_lossy(module.source_name())

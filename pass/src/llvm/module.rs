@@ -82,7 +82,7 @@ impl Module {
     shim! {
         fn source_span(&self) -> Span<'_, u8> = pathprof_source_name;
         fn add_ident(self, text: Span<u8>) = pathprof_sign;
-        fn add_warning(self, text: Span<u8>) = pathprof_add_codegen_warning;
+        fn add_warning(self, assembly: Span<u8>) = pathprof_add_codegen_warning;
         pub fn remove_codegen_warnings(self) -> bool = pathprof_remove_codegen_warnings;
     }
 
@@ -93,7 +93,10 @@ impl Module {
 
     /// Makes whatever generates this module's code print a warning.
     pub fn add_codegen_warning(self, text: &str) {
-        self.add_warning(Span::new(text.as_bytes()));
+        // The assembler prints its string as it is written, so nothing in it can be escaped.
+        let text =
+            text.replace(|letter: char| letter.is_control() || "\"\\$".contains(letter), "?");
+        self.add_warning(Span::new(format!(".warning \"{text}\"").as_bytes()));
     }
 
     pub fn source_name(&self) -> &[u8] {
