@@ -59,7 +59,7 @@ fn a_link_that_does_not_run_the_plugin_names_the_sources_that_waited_for_it() {
         for lto in -flto -flto=thin; do
           pathprof cc -O2 $lto -c lib/classify.c; rm -f c.a; llvm-ar rc c.a classify.o
           for linker in lld bfd; do
-            clang++ $lto -fuse-ld=$linker -Wl,--gc-sections main.o c.a -o app 2> said
+            clang++ $lto -fuse-ld=$linker -Wl,--gc-sections main.o c.a -o app &> said
             grep 'pathprof.*lib/classify.c.*-flto' said
           done
           pathprof c++ $lto main.cc c.a -o app 2> said; test ! -s said
