@@ -1,5 +1,7 @@
 //! `pathprof cc`, `c++` and `flags` against clang itself.
 
+mod builds;
+
 use llvm_tests::{Run, Sandbox, artefacts};
 
 /// Runs `script` in the small C project, with `cc` and `cxx` standing for the wrappers.

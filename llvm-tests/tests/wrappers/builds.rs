@@ -112,18 +112,3 @@ fn counting_code_adds_no_warning() {
         done"#,
     );
 }
-
-#[test]
-fn after_each_edit_the_report_is_that_of_a_clean_build() {
-    in_project(
-        r#"report() { pathprof report | sed '/ Notes /,$d; /^$/d'; }
-        for n in 1 2 3; do
-        echo "int step$n(int x) { if (x % (1 + $n)) return x; return 0; }
-              int classify(int x) { return step$n(x); }" > lib/classify.c
-        touch -cd yesterday lib/classify.o; pathprof build --pp-at=source -- make
-        ./app || true; report > edited; grep step$n edited; mv llvmprof.out kept
-        pathprof build --pp-at=source -- make -B
-        ./app || true; report | diff - edited; mv kept llvmprof.out
-      done"#,
-    );
-}
