@@ -195,3 +195,19 @@ fn bitcode_that_no_plugin_will_see_is_named() {
         ./a.out; test "$(calls hot) $(calls 'core::*')" = "1 0"; pathprof decode | grep at=source"#,
     );
 }
+
+#[test]
+fn a_coverage_build_maps_unused_functions() {
+    in_package(
+        r#"echo 'extern "C" { fn not_linked(); }
+              pub fn used() {} pub fn public() { unsafe { not_linked() } } fn private() {}
+              #[inline] pub fn inline() {} #[inline(always)] pub fn always() {}
+              pub mod apart { pub struct S; impl S { pub fn method(&self) {} } }' > src/lib.rs
+        echo 'fn main() { app::used() } fn idle() {}' > src/main.rs
+        for profile in dev release; do
+          rm -f llvmprof.out; pathprof cargo --pp-for=coverage run --profile $profile
+          pathprof decode --all | awk '/ key / { print $1 }' | sort | xargs |
+            diff - <(echo app::{always,apart::S::method,idle,inline,main,private,public,used})
+        done"#,
+    );
+}

@@ -7,6 +7,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -83,6 +84,11 @@ BasicBlock *pathprof_gather_predecessors(BasicBlock *Block, BasicBlock *Kept) {
   SmallSetVector<BasicBlock *, 8> Others(pred_begin(Block), pred_end(Block));
   Others.remove(Kept);
   return SplitBlockPredecessors(Block, Others.getArrayRef(), ".outer");
+}
+
+void pathprof_remove_unused_globals(Module *M) {
+  ModuleAnalysisManager Unused;
+  GlobalDCEPass().run(*M, Unused);
 }
 
 void pathprof_simplify(BasicBlock *Block) { SimplifyInstructionsInBlock(Block); }

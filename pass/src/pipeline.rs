@@ -88,7 +88,12 @@ impl Passes for Pipeline {
         if let Some(state) = self.pending.take_if(|_| !is_early) {
             finish(module, state, options.link, is_o0);
         }
-        Ok(has_markers || was_deferred)
+        // Their maps stay. Their code may call what the program is not linked with.
+        let drops_unused = options.keeps_unused() && !is_early;
+        if drops_unused {
+            module.remove_unused_globals();
+        }
+        Ok(has_markers || was_deferred || drops_unused)
     }
 
     fn run_on_function(&mut self, function: Function, is_before_vectorizer: bool) -> bool {

@@ -29,8 +29,15 @@ pub enum Link {
     Executable,
 }
 
+/// What the profile is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    Coverage,
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
+    pub job: Option<Job>,
     pub at: At,
     pub mode: Mode,
     pub link: Link,
@@ -69,6 +76,7 @@ pub enum Error {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            job: None,
             at: At::Optimized,
             mode: Mode::COUNT,
             link: Link::Any,
@@ -93,6 +101,17 @@ impl Options {
         (row.set)(self, Value { key: row.name, text })?;
         self.items.push((row, text.into()));
         Ok(())
+    }
+
+    /// Whether functions that nothing calls are to have path maps too.
+    pub fn keeps_unused(&self) -> bool {
+        self.job == Some(Job::Coverage) && self.at == At::Source
+    }
+
+    /// Leaves out the functions whose code is all from `folder`, and those with no line tables.
+    pub fn exclude_folder(&mut self, folder: &Path) -> Result<(), Error> {
+        let glob = globset::escape(folder.to_string_lossy().trim_end_matches('/'));
+        self.set("exclude", format!("wholly:{}/*", glob.replace([';', '\\'], "?")))
     }
 
     /// A wrapper's options: the variable's, then each `--pp-KEY=VALUE`, which it removes from `words`.
@@ -181,7 +200,7 @@ mod tests {
     fn a_printed_list_parses_alike_and_the_link_gets_all_but_what_the_compile_used() {
         let list = "at=optimized;mode=trace;exclude=fun:a=b;save-ir=ir;link=executable";
         assert_eq!(parse(list).unwrap().to_list(), list);
-        assert_eq!(parse(list).unwrap().deferred(), "mode=trace;save-ir=ir");
+        assert_eq!(parse(list).unwrap().deferred(), "at=optimized;mode=trace;save-ir=ir");
     }
 
     #[test]
@@ -192,6 +211,16 @@ mod tests {
         assert_eq!(options.save_ir.unwrap(), std::env::current_dir().unwrap().join("ir"));
         let joined = Options::take_from(&mut vec!["--pp-at=source;mode=trace".into()]);
         assert!(matches!(joined, Err(Error::Semicolon(..))));
+    }
+
+    #[test]
+    fn a_key_wins_over_the_job_in_either_order() {
+        assert!(parse("for=coverage").unwrap().keeps_unused());
+        for list in ["for=coverage;at=optimized", "at=optimized;for=coverage"] {
+            let options = parse(list).unwrap();
+            assert_eq!((options.at, options.keeps_unused()), (At::Optimized, false));
+            assert_eq!(options.deferred(), list);
+        }
     }
 
     #[test]

@@ -112,3 +112,22 @@ fn counting_code_adds_no_warning() {
         done"#,
     );
 }
+
+#[test]
+fn a_coverage_build_maps_unused_functions_and_links_without_what_they_call() {
+    let source = r#"echo '#include <immintrin.h>
+        #include <vector>
+        int not_linked();
+        static int unused_static() { return not_linked(); }
+        inline int unused_inline() { return std::vector<int>(3).size() + not_linked(); }
+        struct Unused { int member() { return not_linked(); } };
+        template <class T> T never_instantiated(T x) { return x; }
+        int main() {}' > unused.cc"#;
+    for flags in ["-O0", "-O2 -flto=thin"] {
+        let script = format!("{source}; pathprof c++ --pp-for=coverage {flags} unused.cc; ./a.out");
+        let decoded = in_project(&script).decode(&["--all"]);
+        let mut names: Vec<_> = decoded.functions.iter().map(|function| &function.name).collect();
+        names.sort();
+        assert_eq!(names, ["Unused::member()", "main", "unused_inline()", "unused_static()"]);
+    }
+}

@@ -83,6 +83,7 @@ impl Module {
         fn source_span(&self) -> Span<'_, u8> = pathprof_source_name;
         fn add_ident(self, text: Span<u8>) = pathprof_sign;
         fn add_warning(self, assembly: Span<u8>) = pathprof_add_codegen_warning;
+        pub fn remove_unused_globals(self) = pathprof_remove_unused_globals;
         pub fn remove_codegen_warnings(self) -> bool = pathprof_remove_codegen_warnings;
     }
 

@@ -46,6 +46,7 @@ const DEPENDENCY_LIST: &str = "dependencies";
 #[derive(Serialize, Deserialize)]
 pub struct BuildPlan {
     pub at_source: bool,
+    pub keeps_unused: bool,
     pub with_dependencies: bool,
     /// The flags that make rustc link with lld, the plugin and the runtime.
     pub link_flags: Vec<OsString>,
@@ -77,6 +78,7 @@ impl BuildPlan {
         link_flags.extend(for_clang.map(|flag| joined("-Clink-arg=", flag)));
         Ok(Self {
             at_source: arguments.options.at == At::Source,
+            keeps_unused: arguments.options.keeps_unused(),
             with_dependencies: arguments.with_dependencies,
             link_flags,
             rustc_wrapper: config.rustc_wrapper,
@@ -95,7 +97,8 @@ impl BuildPlan {
         let text = serde_json::to_vec(self).context("Cargo needs paths that are UTF-8")?;
         let file = self.folder.join(format!("plan-{:016x}.json", xxh3_64(&text)));
         atomic_file::replace(&file, |out| Ok(out.write_all(&text)?))?;
-        let flags = format!("{} {}", env!("CARGO_PKG_VERSION"), self.at_source);
+        let flags =
+            format!("{} {} {}", env!("CARGO_PKG_VERSION"), self.at_source, self.keeps_unused);
         cargo.env(PLAN, file).env_remove(IN_BUILD_SCRIPT);
         cargo.envs(self.members.iter().map(|member| (member_key(member), &flags)));
         cargo.env(DEPENDENCY_KEY, if self.with_dependencies { &flags } else { "plain" });
@@ -162,9 +165,7 @@ impl BuildPlan {
         for folder in
             foreign.iter().filter(|folder| !members.iter().any(|member| member.starts_with(folder)))
         {
-            let glob = globset::escape(folder.to_string_lossy().trim_end_matches('/'))
-                .replace([';', '\\'], "?");
-            options.set("exclude", format!("wholly:{glob}/*"))?;
+            options.exclude_folder(folder)?;
         }
         if is_executable {
             options.set("link", "executable")?;

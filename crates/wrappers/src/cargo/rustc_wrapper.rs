@@ -13,7 +13,7 @@ use pathprof_system::launch;
 
 use super::plan::{BuildPlan, DEPENDENCY_KEY, IN_BUILD_SCRIPT, PLAN, member_key};
 use super::role::Role;
-use super::unit::Unit;
+use super::unit::{KEEP_UNUSED, Unit};
 use crate::audit;
 
 pub fn run(role: Role, arguments: &[OsString]) -> Result<ExitCode> {
@@ -44,12 +44,13 @@ pub fn run(role: Role, arguments: &[OsString]) -> Result<ExitCode> {
     }
     if is_profiled {
         command.args(unit.compile_flags(plan.at_source));
+        command.args(KEEP_UNUSED.iter().filter(|_| plan.keeps_unused));
     }
     let options = || plan.options(unit.is_executable(), |path| unit.remap(path));
     if unit.is_linked() {
         command
             .args(&plan.link_flags)
-            .args(unit.link_flags(plan.at_source))
+            .args(unit.link_flags(plan.at_source, plan.keeps_unused))
             .env(VARIABLE, options()?);
     }
     let status = launch::spawn(&mut command)?.wait()?;

@@ -3,6 +3,14 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+/// With one object for each crate, the linker takes all of a crate or none. And ThinLTO would drop
+/// dead functions before the plugin saw them.
+pub const KEEP_UNUSED: [&str; 3] = [
+    "-Clink-dead-code",
+    "-Ccodegen-units=1",
+    "-Clink-arg=-Wl,-mllvm,-compute-dead=false,--gc-sections",
+];
+
 /// One run of the compiler, as options and their values. `-C KEY=VALUE` has the option `-CKEY`.
 pub struct Unit(Vec<(String, String)>);
 
@@ -85,11 +93,14 @@ impl Unit {
         flags
     }
 
-    pub fn link_flags(&self, at_source: bool) -> Option<String> {
+    pub fn link_flags(&self, at_source: bool, keeps_unused: bool) -> Option<String> {
         let level = match self.optimisation() {
-            // At this level ThinLTO calls no plugin, unless the pipeline names it.
+            // At this level ThinLTO calls no plugin, unless the pipeline names it. Its own passes
+            // remove unused functions.
             "0" => {
-                return Some("-Clink-args=-Xlinker --lto-newpm-passes=thinlto<O0>,pathprof".into());
+                let passes =
+                    if keeps_unused { "pathprof,thinlto<O0>" } else { "thinlto<O0>,pathprof" };
+                return Some(format!("-Clink-args=-Xlinker --lto-newpm-passes={passes}"));
             }
             "s" | "z" => "2",
             level => level,

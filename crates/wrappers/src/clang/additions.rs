@@ -1,7 +1,7 @@
 //! Decides what to add to a clang command, from the jobs that it would run.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use pathprof_options::{At, Options};
@@ -70,6 +70,13 @@ impl Additions {
             if !waits_for_link || additions.defers {
                 additions.before.push(joined("-fpass-plugin=", &tools.plugin));
             }
+            if options.keeps_unused() {
+                additions.after.push("-femit-all-decls".into());
+                // Coverage is nothing without lines, so this outranks a `-g0`.
+                let has_lines = compile.suffix(&["-debug-info-kind="]).is_some();
+                additions.after.extend((!has_lines).then(|| LINE_TABLES.into()));
+                exclude_system_headers(compile, options)?;
+            }
             additions.after.extend(EXCUSED_WARNINGS.map(OsString::from));
             // clang ignores this parameter, and caches hash it.
             additions.after.push(joined("--param=pathprof=", cache::key(tools, options)?));
@@ -111,6 +118,23 @@ impl Additions {
         }
         Ok(())
     }
+}
+
+/// Every function in them is now emitted, and none is the user's to test.
+fn exclude_system_headers(compile: &Job, options: &mut Options) -> Result<()> {
+    for folder in
+        compile.values("-internal-isystem").chain(compile.values("-internal-externc-isystem"))
+    {
+        // Filters see paths without `..`.
+        let mut plain = PathBuf::new();
+        for part in Path::new(folder) {
+            if part != ".." || !plain.pop() {
+                plain.push(part);
+            }
+        }
+        options.exclude_folder(&plain)?;
+    }
+    Ok(())
 }
 
 /// Whether a link makes a program or a shared library, and not an object to be linked again.

@@ -90,9 +90,14 @@ impl Job {
         self.has(&["-shared", "--shared", "-Bshareable"])
     }
 
+    /// The word after each `flag`.
+    pub fn values(&self, flag: &str) -> impl Iterator<Item = &OsStr> {
+        self.0.windows(2).filter(move |pair| pair[0] == flag).map(|pair| &*pair[1])
+    }
+
     /// The word after the last `flag`.
     pub fn value(&self, flag: &str) -> Option<&OsStr> {
-        self.0.windows(2).rfind(|pair| pair[0] == flag).map(|pair| &*pair[1])
+        self.values(flag).last()
     }
 
     /// The rest of the last word that starts with one of the prefixes.
