@@ -12,10 +12,13 @@
 use core::sync::atomic::AtomicU64;
 
 pub const MAGIC: [u8; 8] = *b"\x89PATHPRF";
-pub const VERSION: u32 = 1;
+/// Each version only adds to the one before, so a program raises an older file's by storing this.
+pub const VERSION: u32 = 2;
 
 /// A cache line, so that two threads' counters never share one.
 pub const RECORD_ALIGN: u64 = 64;
+/// Of an image's slabs. A bias is then 64 modulo 256, which code can tell from 0 without a compare.
+pub const SLAB_ALIGN: u64 = 256;
 pub const MODULE_BUCKETS: usize = 120;
 pub const HEADER_BYTES: u64 = size_of::<Header>() as u64;
 
@@ -52,8 +55,8 @@ pub struct Header {
     pub losses: AtomicU64,
     /// A list of [`ImageRecord`]s.
     pub images: AtomicU64,
-    /// A list of [`crate::sample::SampleRecord`]s.
-    pub samples: AtomicU64,
+    /// A list of [`CountersRecord`]s and [`crate::sample::SampleRecord`]s, told apart by their tags.
+    pub tagged: AtomicU64,
     /// Lists of [`ModuleRecord`]s, chosen by `build % MODULE_BUCKETS`.
     pub modules: [AtomicU64; MODULE_BUCKETS],
 }
@@ -64,6 +67,12 @@ pub mod loss {
     pub const NO_SPACE: u64 = 1;
     /// A forked child could not get counters of its own, and raced with its parent.
     pub const SHARED_COUNTERS: u64 = 2;
+    /// The program closed the file's descriptor, and the file could not be opened again.
+    pub const NO_ACCESS: u64 = 4;
+    /// The program had no address space left in which to map the file.
+    pub const NO_MEMORY: u64 = 8;
+    /// The program found the file damaged as it ran.
+    pub const DAMAGED: u64 = 16;
 }
 
 /// One build of an executable or library. `builds` build ids follow, then `name_bytes` of its path.
@@ -94,17 +103,64 @@ pub struct ModuleRecord {
     /// XXH3-64 of the encoded maps, and so also their checksum.
     pub build: u64,
     pub map_bytes: u64,
-    /// The number of counter words in each slab.
+    /// The number of the module's counter words.
     pub slab_words: u64,
-    /// A list of [`SlabRecord`]s.
+    /// A list of [`SlabRecord`]s for this module alone. Only programs of version 1 add to it.
     pub slabs: AtomicU64,
 }
 
-/// The counters that one thread at a time uses for one module. `slab_words` words follow.
+/// The shape of an image's slabs. `modules` [`ModulePlace`]s follow.
+///
+/// Processes that race may each add one for the same image; the reader sums them.
+#[repr(C)]
+pub struct CountersRecord {
+    pub next: AtomicU64,
+    /// [`COUNTERS_TAG`].
+    pub tag: u64,
+    /// See [`counters_checksum`].
+    pub checksum: u64,
+    pub slab_words: u64,
+    pub modules: u64,
+    /// A link to `slab_words` words with no record, in which threads count that have no slab.
+    pub shared_slab: u64,
+    /// A list of [`SlabRecord`]s.
+    pub slabs: AtomicU64,
+    pub sweep: Sweep,
+}
+
+pub const COUNTERS_TAG: u64 = u64::from_le_bytes(*b"counters");
+
+/// Where a module's counters start in each slab of its image.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct ModulePlace {
+    pub build: u64,
+    pub first_word: u64,
+}
+
+/// How far programs have got in looking for free slabs. It means nothing to a reader.
+#[repr(C)]
+pub struct Sweep {
+    /// A link to the next slab to look at, or 0 at the end of a lap.
+    pub cursor: AtomicU64,
+    /// How many slabs this lap has looked at, and how many of them were free.
+    pub seen: AtomicU64,
+    pub free: AtomicU64,
+    /// How many slabs may be added without looking.
+    pub credit: AtomicU64,
+}
+
+/// [`image_checksum`] over `slab_words`, then each place's build and first word.
+pub fn counters_checksum(slab_words: u64, places: impl Iterator<Item = ModulePlace>) -> u64 {
+    let items = places.flat_map(|place| [place.build, place.first_word]);
+    image_checksum([slab_words].into_iter().chain(items), &[])
+}
+
+/// The counters that one thread at a time uses. `slab_words` words follow.
 #[repr(C)]
 pub struct SlabRecord {
     pub next: AtomicU64,
-    /// The same as the module's, so that a stray link is noticed.
+    /// The checksum or build of the record whose list it is in, so that a stray link is noticed.
     pub build: u64,
     /// Who counts here now, or last did. It means nothing to a reader.
     pub owner: AtomicU64,

@@ -9,6 +9,7 @@ pub const OBSERVER: u32 = 2;
 /// The subjects of these are a copy's pointers to the state that all copies share in each mode.
 pub const SAMPLER: u32 = 3;
 pub const TRACER: u32 = 4;
+pub const PROFILE: u32 = 5;
 
 /// Defines a note of the given type whose subject is the given static.
 #[macro_export]

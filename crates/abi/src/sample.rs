@@ -3,8 +3,9 @@
 //! Each thread has a *sample flag*: a word that the kernel or the ticker *raises*, by storing a low
 //! value, when a sample is due. Instrumented code *polls* at each function entry and path end: it
 //! compares its stack position with the flag, and calls `symbol!(sample_poll)` if the position is
-//! not below it. It finds the flag through the thread-local `symbol!(sample_flag)`, which the pass
-//! defines once for each image and points at `symbol!(sample_first_flag)`, which is always raised.
+//! not below it. The thread-local `symbol!(sample_word)` holds the distance to the flag from a word
+//! that is always 0, so a new thread's flag reads as raised. Code that may be in a library finds it at
+//! `symbol!(sample_word_offset)` from the thread pointer.
 
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -27,8 +28,8 @@ pub struct SampleDelta {
 
 pub const SAMPLE_SLOTS: usize = 254;
 
-/// Samples of one event at one period, from any thread of any process. `Header::samples` starts
-/// a list of these. A path may have a slot in several, and the reader sums them.
+/// Samples of one event at one period, from any thread of any process. `Header::tagged` lists
+/// them. A path may have a slot in several, and the reader sums them.
 #[repr(C)]
 pub struct SampleRecord {
     pub next: AtomicU64,

@@ -20,6 +20,12 @@ pub fn is_quiet() -> bool {
     IS_QUIET.load(Relaxed)
 }
 
+/// Whether the program has rights that whoever started it lacks.
+pub fn is_secure() -> bool {
+    // SAFETY: `getauxval` takes any key.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
 pub fn is_on(name: &[u8]) -> bool {
     variable(name).is_some_and(|value| value != b"0")
 }
@@ -27,9 +33,9 @@ pub fn is_on(name: &[u8]) -> bool {
 /// A variable that is set and not empty. A setuid program sees none, since its caller set them.
 pub fn variable(name: &[u8]) -> Option<&'static [u8]> {
     let value_in = |entry: &'static [u8]| entry.strip_prefix(name)?.strip_prefix(b"=");
-    // SAFETY: `getauxval` takes any key, and `environ` is a null-ended list of C strings or null.
+    // SAFETY: `environ` is a null-ended list of C strings or null.
     let value = unsafe {
-        if libc::getauxval(libc::AT_SECURE) != 0 {
+        if is_secure() {
             None
         } else if environ.is_null() {
             original_environment()?.split(|&byte| byte == 0).find_map(value_in)

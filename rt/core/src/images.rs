@@ -1,9 +1,39 @@
-//! The loaded images: the executable and its shared libraries. Asking takes the loader's lock.
+//! The loaded images: the executable and its shared libraries. Asking about others takes the loader's lock.
 
 use core::ffi::{CStr, c_int, c_void};
 
 use libc::{Elf64_Phdr, dl_phdr_info};
 use pathprof_abi::note::OWNER;
+
+unsafe extern "C" {
+    /// The linker defines it in each image.
+    safe static __ehdr_start: libc::Elf64_Ehdr;
+}
+core::arch::global_asm!(".hidden __ehdr_start");
+
+/// This image's program headers, each with its segment's address. This needs no loader.
+pub fn own_segments() -> impl Iterator<Item = (&'static Elf64_Phdr, usize)> + Clone {
+    let start = &raw const __ehdr_start as usize;
+    let first = (start + __ehdr_start.e_phoff as usize) as *const Elf64_Phdr;
+    // SAFETY: the program headers are loaded with the file header.
+    let all = unsafe { core::slice::from_raw_parts(first, __ehdr_start.e_phnum.into()) };
+    let lowest = all.iter().find(|at| at.p_type == libc::PT_LOAD).map_or(0, |at| at.p_vaddr);
+    all.iter().map(move |at| (at, start.wrapping_add(at.p_vaddr.wrapping_sub(lowest) as usize)))
+}
+
+/// Whether this image is an executable that no loader prepares.
+pub fn is_static_executable() -> bool {
+    __ehdr_start.e_entry != 0 && own_segments().all(|(header, _)| header.p_type != libc::PT_INTERP)
+}
+
+/// Whether this image shares its C library with the executable. One that `dlmopen` loaded has its
+/// own, whose fork handlers the program's `fork` does not run.
+pub fn hears_of_forks() -> bool {
+    // The loader lists the caller's namespace, and only the executable has no name.
+    // SAFETY: a name is null or a C string.
+    let is_executable = |name: *const libc::c_char| name.is_null() || unsafe { *name } == 0;
+    find_segment(libc::PT_LOAD, |image, _, _| Some(is_executable(image.dlpi_name))) != Some(false)
+}
 
 /// The name that the library holding this copy was loaded by. It is empty for the executable.
 pub fn own_name() -> &'static CStr {

@@ -33,6 +33,20 @@ macro_rules! export {
     )*};
 }
 
+/// Lets instrumented code use this copy's thread-local word: by its name in an executable, and by
+/// its offset anywhere.
+#[macro_export]
+macro_rules! export_thread_word {
+    ($word:ident, $offset:ident) => {
+        core::arch::global_asm!(
+            concat!(".globl ", pathprof_abi::symbol!($word)),
+            concat!(".hidden ", pathprof_abi::symbol!($word)),
+            concat!(".set ", pathprof_abi::symbol!($word), ", __pathprof_own_word"),
+        );
+        $crate::export!($offset = $crate::thread::WORD_OFFSET);
+    };
+}
+
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
     arch::trap()

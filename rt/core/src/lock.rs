@@ -8,6 +8,7 @@ use crate::sys;
 
 const HAS_WAITERS: u32 = 1 << 31;
 
+#[repr(C)]
 pub struct Lock<T> {
     /// The id of the holder's process, or 0.
     word: AtomicU32,

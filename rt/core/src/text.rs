@@ -10,6 +10,7 @@ use crate::sys::{self, Errno};
 const CAPACITY: usize = libc::PATH_MAX as usize + 256;
 
 /// A string that is too large for a signal handler's stack and so lives in statics.
+#[repr(C)]
 pub struct Text {
     bytes: [u8; CAPACITY + 1],
     length: usize,

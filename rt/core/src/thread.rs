@@ -10,7 +10,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicIsize, AtomicPtr, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
 
-use crate::{arch, sys};
+use crate::{arch, images, sys};
 
 /// From the thread pointer to the word, or to a word that is always 0 while there is none.
 pub static WORD_OFFSET: AtomicIsize = AtomicIsize::new(arch::ZERO_WORD_OFFSET);
@@ -18,6 +18,25 @@ pub static WORD_OFFSET: AtomicIsize = AtomicIsize::new(arch::ZERO_WORD_OFFSET);
 /// Call it before the first use of [`word`].
 pub fn locate_word() {
     WORD_OFFSET.store(arch::thread_word_offset().unwrap_or(arch::ZERO_WORD_OFFSET), Relaxed);
+}
+
+/// Makes this copy behave as if it had been refused its word.
+pub fn forgo_word() {
+    WORD_OFFSET.store(arch::ZERO_WORD_OFFSET, Relaxed);
+}
+
+/// A static program runs ifunc resolvers before it has a thread pointer. This gives it a temporary
+/// one, with zeros for thread-locals, so that instrumented code can run.
+pub fn ensure_pointer() {
+    if images::is_static_executable() && !arch::has_thread_pointer() {
+        let locals = images::own_segments().find(|(header, _)| header.p_type == libc::PT_TLS);
+        let bytes = locals.map_or(0, |(header, _)| (header.p_memsz + header.p_align) as usize);
+        let half = (bytes + 1).next_multiple_of(arch::LARGEST_PAGE);
+        if let Ok(memory) = sys::map_private(2 * half) {
+            // SAFETY: there is no thread pointer, and the memory was mapped for this.
+            unsafe { arch::set_thread_pointer(memory.add(half).cast()) };
+        }
+    }
 }
 
 /// The calling thread's word, which starts as 0. It must not be kept beyond this entry to the runtime.
@@ -47,8 +66,6 @@ const MAX_THREADS: usize = 1 << 15;
 const HINTS: usize = 1024;
 /// How many earlier threads a new one checks for having ended.
 const SEARCH: usize = 8;
-/// No thread has this id, so it always seems to have ended.
-const NOBODY: u32 = i32::MAX as u32;
 
 /// One `T` for each thread, never freed. Zeros are an empty list. Any thread may read it at any
 /// time, but changes must be made under a lock.
@@ -80,26 +97,37 @@ impl<T: 'static> ThreadList<T> {
         (0..).map_while(|index| self.get(index))
     }
 
+    pub fn is_used(&self) -> bool {
+        self.len.load(Relaxed) != 0
+    }
+
     /// The state of this thread, or of an ended one that had the same id.
     pub fn find(&self, id: u32) -> Option<&'static T> {
+        self.get(self.index_of(id)?).map(|(_, state)| state)
+    }
+
+    fn index_of(&self, id: u32) -> Option<usize> {
         let hint = &self.hints[id as usize % HINTS];
-        let at = |index: usize| self.get(index).filter(|&(other, _)| other == id);
-        let search = || {
-            let index = self.iter().position(|(other, _)| other == id)?;
-            hint.store(index as u16, Relaxed);
-            at(index)
-        };
-        at(hint.load(Relaxed).into()).or_else(search).map(|(_, state)| state)
+        let guess = usize::from(hint.load(Relaxed));
+        if self.get(guess).is_some_and(|(other, _)| other == id) {
+            return Some(guess);
+        }
+        let index = self.iter().position(|(other, _)| other == id);
+        index.inspect(|&index| hint.store(index as u16, Relaxed))
     }
 
     /// Gives thread `id` the state of one that has ended, if a short search finds any.
     pub fn reuse(&self, id: u32) -> Option<&'static T> {
+        self.get(self.take_over(id)?).map(|(_, state)| state)
+    }
+
+    fn take_over(&self, id: u32) -> Option<usize> {
         let len = self.len.load(Relaxed);
         (0..SEARCH.min(len)).find_map(|_| {
             let index = self.cursor.fetch_add(1, Relaxed).checked_rem(len)?;
-            let (_, state) = self.get(index).filter(|&(earlier, _)| sys::has_ended(earlier))?;
+            self.get(index).filter(|&(earlier, _)| sys::has_ended(earlier))?;
             self.ids.get(index)?.store(id, Relaxed);
-            Some(state)
+            Some(index)
         })
     }
 
@@ -112,11 +140,16 @@ impl<T: 'static> ThreadList<T> {
         Some(state)
     }
 
-    /// In a forked child, frees every state but `kept`, which goes to the child's one thread.
-    pub fn keep_only(&self, kept: Option<&T>, id: u32) {
-        for ((_, state), owner) in self.iter().zip(&self.ids) {
-            let is_kept = kept.is_some_and(|kept| core::ptr::eq(kept, state));
-            owner.store(if is_kept { id } else { NOBODY }, Relaxed);
+    /// Gives thread `id` this state, in its own entry or an ended thread's if there is one.
+    pub fn assign(&self, id: u32, state: &'static T) {
+        match self.index_of(id).or_else(|| self.take_over(id)).and_then(|at| self.states.get(at)) {
+            Some(entry) => entry.store(core::ptr::from_ref(state).cast_mut(), Relaxed),
+            None => _ = self.add(id, state),
         }
+    }
+
+    /// Empties the list in a forked child.
+    pub fn forget_threads(&self) {
+        self.len.store(0, Relaxed);
     }
 }

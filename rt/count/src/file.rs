@@ -11,17 +11,22 @@ use rt_core::text::Text;
 
 pub const DAMAGED: Errno = Errno(libc::EBADMSG);
 
-/// The newest mapping of the whole file. Older ones stay, since threads still count through them.
+/// The mapping of the whole file that this copy of the runtime last saw, for use without the lock.
 pub static MAPPING: AtomicPtr<u8> = AtomicPtr::new(core::ptr::null_mut());
 /// How much of [`MAPPING`] the file is known to back. Read it first.
 pub static MAPPED_BYTES: AtomicU64 = AtomicU64::new(0);
 
-/// The `bytes` long record at `link`, if all of it is mapped. This needs no lock.
+/// The `bytes` long record at `link`, if all of it is in [`MAPPING`]. This needs no lock.
 pub fn mapped<T>(link: u64, bytes: u64) -> Option<&'static T> {
-    let is_inside = link.checked_add(bytes)? <= MAPPED_BYTES.load(Acquire);
+    let size = MAPPED_BYTES.load(Acquire);
+    record_in(MAPPING.load(Acquire), size, link, bytes)
+}
+
+fn record_in<T>(mapping: *mut u8, size: u64, link: u64, bytes: u64) -> Option<&'static T> {
     let is_record = link >= HEADER_BYTES && link.is_multiple_of(RECORD_ALIGN);
     // SAFETY: the range is mapped for good and aligned, and records hold only integers.
-    (is_inside && is_record).then(|| unsafe { &*MAPPING.load(Acquire).add(link as usize).cast() })
+    (is_record && link.checked_add(bytes)? <= size)
+        .then(|| unsafe { &*mapping.add(link as usize).cast() })
 }
 
 /// Where the data that follows a record begins.
@@ -37,32 +42,45 @@ pub fn publish(head: &AtomicU64, next: &AtomicU64, link: u64) {
     });
 }
 
+/// Zeros make one that is not open.
+#[repr(C)]
 pub struct ProfileFile {
     pub path: Text,
+    /// How many files have been opened.
+    pub generation: u64,
     /// The program may close it or reuse its number, so it is checked before each use.
-    descriptor: Option<Fd>,
-    identity: (u64, u64),
+    descriptor: Fd,
+    identity: [u64; 2],
+    /// The newest mapping of the whole file. Older ones stay, since threads still count through them.
+    mapping: *mut u8,
     mapping_bytes: u64,
+    /// How much of the mapping the file is known to back.
+    size: u64,
     live_start: u64,
-    header: Option<&'static Header>,
 }
 
 impl ProfileFile {
-    pub const UNOPENED: Self = Self {
-        path: Text::EMPTY,
-        descriptor: None,
-        identity: (0, 0),
-        mapping_bytes: 0,
-        live_start: 0,
-        header: None,
-    };
-
     pub fn is_open(&self) -> bool {
-        self.header.is_some()
+        !self.mapping.is_null()
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
     }
 
     pub fn header(&self) -> sys::Result<&'static Header> {
-        self.header.ok_or(Errno(libc::EBADF))
+        // SAFETY: the header is mapped for good, and what changes in it is atomic.
+        unsafe { self.mapping.cast::<Header>().as_ref() }.ok_or(Errno(libc::EBADF))
+    }
+
+    pub fn note_loss(&self, loss: u64) {
+        let _ = self.header().map(|header| header.losses.fetch_or(loss, Relaxed));
+    }
+
+    /// Brings [`MAPPING`] up to date.
+    pub fn share_mapping(&self) {
+        MAPPING.store(self.mapping, Release);
+        MAPPED_BYTES.store(self.size, Release);
     }
 
     /// Opens or creates the profile at `path`. Only if that succeeds is the one before let go.
@@ -81,6 +99,7 @@ impl ProfileFile {
         if stat.st_size == 0 {
             // SAFETY: a preamble is integers with no padding.
             let bytes: PreambleBytes = unsafe { core::mem::transmute(Preamble::UNSEALED) };
+            descriptor.avoid_copy_on_write();
             // Processes that race here write the same bytes.
             descriptor.write_at(&bytes, 0)?;
         }
@@ -89,7 +108,7 @@ impl ProfileFile {
         // SAFETY: any bytes make a preamble.
         let preamble: Preamble = unsafe { core::mem::transmute(bytes) };
         let sealed = preamble.sealed_bytes;
-        let is_ours = preamble.magic == MAGIC && preamble.version == VERSION;
+        let is_ours = preamble.magic == MAGIC && (1..=VERSION).contains(&preamble.version);
         let is_cut = sealed > (stat.st_size as u64).saturating_sub(HEADER_BYTES);
         if !is_ours || sealed != !preamble.sealed_bytes_inverted || is_cut {
             return Err(DAMAGED);
@@ -105,37 +124,38 @@ impl ProfileFile {
             descriptor.reserve(0, HEADER_BYTES)?;
             size = HEADER_BYTES;
         }
-        let (mapping, mapping_bytes) = map(descriptor, size)?;
-        MAPPING.store(mapping, Release);
-        MAPPED_BYTES.store(size, Release);
+        if preamble.version < VERSION {
+            descriptor
+                .write_at(&VERSION.to_le_bytes(), core::mem::offset_of!(Preamble, version))?;
+        }
+        (self.mapping, self.mapping_bytes) = map(descriptor, size)?;
         self.close();
-        (self.descriptor, self.identity) = (Some(descriptor), (stat.st_dev, stat.st_ino));
-        (self.mapping_bytes, self.live_start) = (mapping_bytes, HEADER_BYTES + sealed);
-        // SAFETY: the header is mapped for good, and what changes in it is atomic.
-        self.header = Some(unsafe { &*mapping.cast() });
+        (self.descriptor, self.identity) = (descriptor, [stat.st_dev, stat.st_ino]);
+        (self.size, self.live_start) = (size, HEADER_BYTES + sealed);
+        self.generation += 1;
         Ok(())
     }
 
-    fn is_same_file(&self, descriptor: &Fd) -> bool {
-        descriptor.stat().is_ok_and(|stat| (stat.st_dev, stat.st_ino) == self.identity)
+    fn is_same_file(&self, descriptor: Fd) -> bool {
+        descriptor.stat().is_ok_and(|stat| [stat.st_dev, stat.st_ino] == self.identity)
     }
 
     /// The descriptor, opened again by name if the program has closed it.
     pub fn descriptor(&mut self) -> sys::Result<Fd> {
-        if let Some(descriptor) = self.descriptor.filter(|kept| self.is_same_file(kept)) {
-            return Ok(descriptor);
+        if !self.is_same_file(self.descriptor) {
+            let descriptor = sys::open(self.path.as_c_str(), libc::O_RDWR)?.move_aside();
+            if !self.is_same_file(descriptor) {
+                descriptor.close();
+                return Err(Errno(libc::ESTALE));
+            }
+            self.descriptor = descriptor;
         }
-        self.descriptor = None;
-        let descriptor = sys::open(self.path.as_c_str(), libc::O_RDWR)?.move_aside();
-        if !self.is_same_file(&descriptor) {
-            descriptor.close();
-            return Err(Errno(libc::ESTALE));
-        }
-        Ok(*self.descriptor.insert(descriptor))
+        Ok(self.descriptor)
     }
 
     pub fn close(&mut self) {
-        if let Some(descriptor) = self.descriptor.take().filter(|kept| self.is_same_file(kept)) {
+        let descriptor = core::mem::replace(&mut self.descriptor, Fd(usize::MAX));
+        if self.is_same_file(descriptor) {
             descriptor.close();
         }
     }
@@ -143,19 +163,23 @@ impl ProfileFile {
     /// The record at `link`, with `extra` bytes after it. Another process may have added it.
     pub fn get<T>(&mut self, link: u64, extra: u64) -> sys::Result<&'static T> {
         let bytes = extra.saturating_add(size_of::<T>() as u64);
-        if let Some(record) = mapped(link, bytes) {
+        if let Some(record) = record_in(self.mapping, self.size, link, bytes) {
             return Ok(record);
         }
         self.map_at_least(0)?;
-        mapped(link, bytes).ok_or(DAMAGED)
+        record_in(self.mapping, self.size, link, bytes).ok_or(DAMAGED)
     }
 
     /// Adds a record and `extra` bytes, all zeros, and returns its link and itself. The caller fills
     /// it in where it lies, since it may be too large for a small stack, and then publishes it.
     pub fn add<T>(&mut self, extra: u64) -> sys::Result<(u64, &'static mut T)> {
-        let link = self.allocate(size_of::<T>() as u64 + extra)?;
+        self.add_aligned(extra, RECORD_ALIGN)
+    }
+
+    pub fn add_aligned<T>(&mut self, extra: u64, align: u64) -> sys::Result<(u64, &'static mut T)> {
+        let link = self.allocate(size_of::<T>() as u64 + extra, align)?;
         // SAFETY: the space is mapped, aligned and not yet known to anyone else.
-        Ok((link, unsafe { &mut *MAPPING.load(Acquire).add(link as usize).cast() }))
+        Ok((link, unsafe { &mut *self.mapping.add(link as usize).cast() }))
     }
 
     /// Searches the list at `head`, whose records each begin with their link to the next.
@@ -163,29 +187,49 @@ impl ProfileFile {
         &mut self,
         head: &AtomicU64,
         is_wanted: impl Fn(&T) -> bool,
-    ) -> sys::Result<Option<(u64, &'static T)>> {
-        let mut link = head.load(Acquire);
-        let mut steps = 0;
+    ) -> sys::Result<Option<&'static T>> {
+        self.search(head, None, is_wanted)
+    }
+
+    /// Searches the header's list of records whose second word is a tag.
+    pub fn find_tagged<T: 'static>(
+        &mut self,
+        tag: u64,
+        is_wanted: impl Fn(&T) -> bool,
+    ) -> sys::Result<Option<&'static T>> {
+        self.search(&self.header()?.tagged, Some(tag), is_wanted)
+    }
+
+    fn search<T: 'static>(
+        &mut self,
+        head: &AtomicU64,
+        tag: Option<u64>,
+        is_wanted: impl Fn(&T) -> bool,
+    ) -> sys::Result<Option<&'static T>> {
+        let (mut link, mut steps) = (head.load(Acquire), 0);
         while link != 0 {
-            let record = self.get(link, 0)?;
-            if is_wanted(record) {
-                return Ok(Some((link, record)));
+            let [next, second] = self.get::<[AtomicU64; 2]>(link, 0)?;
+            if tag.is_none_or(|tag| tag == second.load(Relaxed)) {
+                let record = self.get(link, 0)?;
+                if is_wanted(record) {
+                    return Ok(Some(record));
+                }
             }
-            link = self.get::<AtomicU64>(link, 0)?.load(Acquire);
-            steps += size_of::<T>() as u64;
-            if steps > MAPPED_BYTES.load(Relaxed) {
+            link = next.load(Acquire);
+            steps += RECORD_ALIGN;
+            if steps > self.size {
                 return Err(DAMAGED);
             }
         }
         Ok(None)
     }
 
-    fn allocate(&mut self, bytes: u64) -> sys::Result<u64> {
+    fn allocate(&mut self, bytes: u64, align: u64) -> sys::Result<u64> {
         let live_end = &self.header()?.live_end;
         loop {
             let end = live_end.load(Acquire);
-            let start = end.max(self.live_start).next_multiple_of(RECORD_ALIGN);
-            if start + bytes > MAPPED_BYTES.load(Relaxed) {
+            let start = end.max(self.live_start).next_multiple_of(align);
+            if start + bytes > self.size {
                 self.map_at_least(start + bytes)?;
             }
             if live_end.compare_exchange(end, start + bytes, AcqRel, Relaxed).is_ok() {
@@ -205,11 +249,9 @@ impl ProfileFile {
             size = reserve(roomy).or_else(|_| reserve(needed))?;
         }
         if size > self.mapping_bytes {
-            let (mapping, mapping_bytes) = map(descriptor, size)?;
-            MAPPING.store(mapping, Release);
-            self.mapping_bytes = mapping_bytes;
+            (self.mapping, self.mapping_bytes) = map(descriptor, size)?;
         }
-        MAPPED_BYTES.store(size, Release);
+        self.size = size;
         Ok(())
     }
 }

@@ -10,15 +10,17 @@ mod overflow;
 mod owner;
 mod records;
 mod samples;
+mod slabs;
 mod state;
 
-use rt_core::{entry_point, export, images, process, table_miss_entry_point, thread};
+use rt_core::{export, export_thread_word, images, process, thread};
 
-use crate::state::{STATE, with_state};
+use crate::state::with_state;
 
-entry_point!(attach, attach::attach, attach::Request);
-table_miss_entry_point!(overflow::count_new_path, file::MAPPING, file::MAPPED_BYTES);
-export!(thread_word_offset = thread::WORD_OFFSET, sample_store = samples::store);
+rt_core::attach_entry_point!(attach::attach);
+rt_core::table_miss_entry_point!(overflow::count_new_path, file::MAPPING, file::MAPPED_BYTES);
+export_thread_word!(thread_word, thread_word_offset);
+export!(sample_store = samples::store, keep_access = keep_access, before_resolver = before_tls);
 
 // Before the program's own constructors, which may change directory, and after its destructors.
 #[used]
@@ -28,25 +30,64 @@ static START: extern "C" fn() = start;
 #[unsafe(link_section = ".fini_array.00050")]
 static FINISH: extern "C" fn() = finish;
 
-extern "C" fn start() {
-    if !image::modules().is_empty() {
-        // Both calls may run instrumented code, so they come before the lock.
-        let library = images::own_name();
-        process::on_fork(start_child);
-        with_state(|state, _| state.start_image(library.to_bytes()));
-    }
+// Resolving this ifunc is the runtime's first chance to run in a static program. After it, and
+// still before there are thread-locals, the C library calls `memcpy`, which may be the program's.
+core::arch::global_asm!(
+    ".type __pathprof_earliest, %gnu_indirect_function",
+    ".set __pathprof_earliest, {0}",
+    ".pushsection .data.__pathprof_earliest, \"awR\", %progbits",
+    ".p2align 3",
+    ".quad __pathprof_earliest",
+    ".popsection",
+    sym before_tls,
+);
+
+extern "C" fn before_tls() -> usize {
+    thread::ensure_pointer();
+    0
 }
 
-/// Gives a forked child slabs of its own. Instrumented code keeps no slab's address across a call.
-extern "C" fn start_child() {
-    STATE.release_after_fork();
-    STATE.with(|state, process| {
-        let me = state.start_child(process);
-        attach::reattach(state, me);
+extern "C" fn start() {
+    if image::modules().is_empty() {
+        return;
+    }
+    // These may run instrumented code, so they come before the lock.
+    let _ = state::SHARED.join();
+    let library = images::own_name();
+    if images::hears_of_forks() {
+        process::on_fork(start_child);
+    } else {
+        // Without the word, each call goes by the thread's id, which is new in a child.
+        thread::forgo_word();
+    }
+    with_state(|state, image, process| {
+        state.add_image(process);
+        image.set_name(library.to_bytes());
+        image.note_start(state);
     });
 }
 
-/// Only gives back the descriptor, since at exit other threads are still counting.
+/// Gives a forked child a slab of its own. Instrumented code keeps no slab's address across a call.
+extern "C" fn start_child() {
+    state::lock().release_after_fork();
+    with_state(|state, image, process| {
+        state.follow_fork(process);
+        if !image.is_registered(state) {
+            image.note_start(state);
+        }
+        attach::reattach(state, image, process);
+    });
+}
+
+/// The program is about to change its user or root, after which the profile may not open.
+extern "C" fn keep_access() {
+    if !image::modules().is_empty() {
+        with_state(|state, _, process| state.keep_access(process));
+    }
+}
+
 extern "C" fn finish() {
-    STATE.with(|state, _| state.file.close());
+    if !image::modules().is_empty() {
+        with_state(|state, _, _| state.remove_image());
+    }
 }

@@ -1,13 +1,42 @@
 //! Names the profile and opens it.
 
+use core::ffi::{CStr, c_char};
+
+use pathprof_abi::symbol;
+use rt_core::environment::{is_secure, variable};
 use rt_core::sys::{self, Errno};
 use rt_core::text::{Text, describe, warn};
 
 use crate::file::{DAMAGED, ProfileFile};
 
+const VARIABLE: &[u8] = b"LLVMPROF_OUTPUT";
 const SIBLING_SUFFIX: &[u8] = b".pathprof";
 
+// The address of a weak symbol, which Rust cannot declare.
+core::arch::global_asm!(
+    concat!(".weak ", symbol!(output_link)),
+    concat!(".hidden ", symbol!(output_link), ", __pathprof_output_link_address"),
+    ".pushsection .data.rel.ro.__pathprof_output_link, \"aw\", %progbits",
+    ".p2align 3",
+    concat!("__pathprof_output_link_address: .quad ", symbol!(output_link)),
+    ".popsection",
+);
+
+/// `pathprof cargo` links in the name of a symbolic link. While it runs, that leads to the profile
+/// by an absolute path, so that programs whose environment was cleared still find it.
+fn output_link() -> Option<&'static CStr> {
+    unsafe extern "C" {
+        static __pathprof_output_link_address: *const c_char;
+    }
+    // SAFETY: the address is null or that of a C string.
+    unsafe {
+        let name = __pathprof_output_link_address;
+        (!name.is_null() && !is_secure()).then(|| CStr::from_ptr(name))
+    }
+}
+
 /// The profile's path, with any `%p` and `%h` still in it.
+#[repr(C)]
 pub struct Pattern {
     /// Absolute, so that `chdir` changes nothing.
     text: Text,
@@ -16,13 +45,25 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub const UNSET: Self = Self { text: Text::EMPTY, start: 0 };
-
     pub fn read(&mut self) {
-        let name = rt_core::environment::variable(b"LLVMPROF_OUTPUT").unwrap_or(b"llvmprof.out");
-        self.text.start_absolute(name);
-        self.start = self.text.bytes().len();
-        self.text.push(name);
+        let named = variable(VARIABLE);
+        if named.is_none()
+            && let Some(link) = output_link()
+        {
+            self.text.fill(|into| sys::read_link(link, into));
+        }
+        if !self.text.bytes().starts_with(b"/") {
+            let name = named.unwrap_or(b"llvmprof.out");
+            self.text.start_absolute(name);
+            self.start = self.text.bytes().len();
+            self.text.push(name);
+        }
+    }
+
+    /// False if the environment has come to name another profile since this was read.
+    pub fn is_current(&self) -> bool {
+        let own = self.text.bytes().get(self.start..).unwrap_or_default();
+        own.is_empty() || variable(VARIABLE).is_none_or(|named| named == own)
     }
 
     /// Whether a forked child has a file of its own.

@@ -3,7 +3,7 @@
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use pathprof_abi::file::{OVERFLOW_TAG, OverflowRecord, loss};
+use pathprof_abi::file::{OVERFLOW_TAG, OverflowRecord};
 use pathprof_abi::table;
 use rt_core::{HASH_MULTIPLIER, arch, sys};
 
@@ -61,22 +61,24 @@ fn overflow_count(head: &AtomicU64, key: u64) -> Option<&'static AtomicU64> {
         if file::MAPPED_BYTES.load(Relaxed) == 0 {
             return None;
         }
-        with_state(|state, _| state.write(loss::NO_SPACE, |profile| grow_for(profile, head, key)))
+        with_state(|state, _, _| state.write(|profile| grow_for(profile, head, key)))
     })?;
     Some(&slot.count)
 }
 
 fn grow_for(profile: &mut ProfileFile, head: &AtomicU64, key: u64) -> sys::Result<&'static Slot> {
-    let link = head.load(Acquire);
+    let at = |profile: &mut ProfileFile, link| {
+        Overflow::at(link, |link, bytes| profile.get(link, bytes - HEADER).ok())
+    };
     // An earlier owner of the slab may have put it beyond what this process has mapped.
-    let full = Overflow::at(link, |link, bytes| profile.get(link, bytes - HEADER).ok());
+    let full = at(profile, head.load(Acquire));
     if let Some(slot) = full.and_then(|table| table.slot_for(key)) {
         return Ok(slot);
     }
     let slots = full.map_or(FIRST_SLOTS, |table| 4 * table.record.slots);
     let (link, record) = profile.add::<OverflowRecord>(slots * size_of::<Slot>() as u64)?;
     (record.slots, record.tag) = (slots, OVERFLOW_TAG);
-    let table = Overflow::at(link, file::mapped).ok_or(file::DAMAGED)?;
+    let table = at(profile, link).ok_or(file::DAMAGED)?;
     // Counts stay where they are. Copying the keys means that a repeated run adds nothing.
     for old in full.iter().flat_map(|table| table.slots) {
         if let key @ 1.. = old.key.load(Relaxed) {

@@ -1,19 +1,22 @@
 //! Who may count in a slab, and when it becomes free.
 //!
-//! A process and its forks are a *fork group*, which holds a lock on the byte of the file that its
-//! id names. The kernel drops that lock when the last of them dies or calls `exec`. Within a live
-//! group, a slab is free once its thread has ended.
+//! A *group* is the processes that agree on what a thread id means: those of one PID namespace.
+//! Within a group, a slab is free once its thread has ended. To other groups it is free once the
+//! whole group has, which they tell by a lock on the byte of the file that the group's id names. The
+//! kernel drops that lock when the last of the group's processes dies or calls `exec`.
 
-use rt_core::sys::{self, Fd};
-use rt_core::{HASH_MULTIPLIER, process};
+use rt_core::{HASH_MULTIPLIER, sys};
 
 const THREAD_BITS: u32 = 23;
 
-/// A fork group's id and a thread id, in one word. A 0 in either part is never taken for dead.
+/// A group's id and a thread id, in one word.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SlabOwner(pub u64);
 
 impl SlabOwner {
+    /// Set in the id of a group whose lock cannot be trusted, which so never seems to end.
+    pub const UNLOCKED: u64 = 1;
+
     pub fn new(group: u64, thread: u32) -> Self {
         Self(group << THREAD_BITS | u64::from(thread))
     }
@@ -27,22 +30,15 @@ impl SlabOwner {
     }
 
     /// Whether `claimant`, of the same group, may take over. A thread may share with itself, which
-    /// lets a reloaded library find its old slabs.
+    /// lets a reloaded library find its old slab.
     pub fn can_be_reclaimed_by(self, claimant: Self) -> bool {
-        claimant.thread() != 0 && (self == claimant || sys::has_ended(self.thread()))
-    }
-
-    pub fn group_has_ended(self, file: Fd) -> bool {
-        self.group() != 0 && file.is_locked(self.group()) == Ok(false)
+        self == claimant || sys::has_ended(self.thread())
     }
 }
 
-/// The id of this process's fork group. Thread ids mean nothing across PID namespaces, so each
-/// namespace has groups of its own.
-pub fn own_group() -> u64 {
-    group_id(process::exec_id(), sys::inode(c"/proc/self/ns/pid").unwrap_or(0))
-}
-
-pub fn group_id(a: u64, b: u64) -> u64 {
-    ((a ^ b).wrapping_mul(HASH_MULTIPLIER) >> THREAD_BITS) | 1
+/// Without `/proc` the namespace is unknown, so a process and its forks are a group of their own,
+/// named by `unique`.
+pub fn own_group(unique: u64) -> u64 {
+    let seed = sys::inode(c"/proc/self/ns/pid").unwrap_or(unique);
+    (seed.wrapping_mul(HASH_MULTIPLIER) >> THREAD_BITS) & !SlabOwner::UNLOCKED
 }

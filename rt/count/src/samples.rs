@@ -2,7 +2,6 @@
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use pathprof_abi::file::loss;
 use pathprof_abi::sample::{SAMPLE_SLOTS, SAMPLE_TAG, SampleDelta, SampleRecord, slot};
 use rt_core::{HASH_MULTIPLIER, sys};
 
@@ -13,21 +12,21 @@ use crate::state::with_state;
 const PROBES: usize = 16;
 
 pub extern "C" fn store(delta: &SampleDelta) {
-    with_state(|state, _| state.write(loss::NO_SPACE, |file| add(file, delta)));
+    with_state(|state, _, _| state.write(|file| add(file, delta)));
 }
 
 fn add(file: &mut ProfileFile, delta: &SampleDelta) -> sys::Result<()> {
     let &SampleDelta { event, period, taken, charged, .. } = delta;
     let try_to_add = |record: &SampleRecord| {
-        let is_ours = record.tag == SAMPLE_TAG && record.event == event && record.period == period;
+        let is_ours = record.event == event && record.period == period;
         let is_added = is_ours && (charged == 0 || add_to_slot(record, delta));
         if is_added {
             record.taken.fetch_add(taken, Relaxed);
         }
         is_added
     };
-    let head = &file.header()?.samples;
-    if file.find(head, try_to_add)?.is_some() {
+    let head = &file.header()?.tagged;
+    if file.find_tagged(SAMPLE_TAG, try_to_add)?.is_some() {
         return Ok(());
     }
     let (link, record) = file.add::<SampleRecord>(0)?;

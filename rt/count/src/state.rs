@@ -1,119 +1,211 @@
-//! The profile that this image writes to, from its first use through any forks.
+//! The process's profile, which all of its images share, and this image's place in it.
 
-use core::sync::atomic::Ordering::Relaxed;
+use core::ptr::{from_ref, null_mut};
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use pathprof_abi::file::loss;
+use pathprof_abi::file::{CountersRecord, SlabRecord, loss};
+use pathprof_abi::note;
 use rt_core::lock::Lock;
+use rt_core::shared::Shared;
 use rt_core::sys::{self, Errno};
 use rt_core::text::{Text, describe, warn};
-use rt_core::{environment, thread};
+use rt_core::{environment, process, thread};
 
-use crate::file::ProfileFile;
-use crate::image::modules;
+use crate::file::{DAMAGED, ProfileFile};
+use crate::image;
 use crate::output::Pattern;
 use crate::owner::{self, SlabOwner};
 
+// SAFETY: zeros make an unlocked state that has not been used.
+pub static SHARED: Shared<Lock<State>> =
+    unsafe { Shared::new(note::PROFILE, c"pathprof-profile-5") };
+note!(note::PROFILE, SHARED);
+
+#[repr(C)]
 pub struct State {
-    /// 0 until the first use, which can come before the constructor.
+    /// 0 until the first use, which can come before any constructor.
     process: u32,
-    fork_group: u64,
+    /// How many images have started and not finished.
+    images: u32,
+    group: u64,
+    has_warned: bool,
     pattern: Pattern,
-    image_name: Text,
     pub file: ProfileFile,
 }
 
-/// All zeros, so that it takes no room in the program's file.
-pub static STATE: Lock<State> = Lock::new(State {
-    process: 0,
-    fork_group: 0,
-    pattern: Pattern::UNSET,
-    image_name: Text::EMPTY,
-    file: ProfileFile::UNOPENED,
-});
+/// What this copy of the runtime keeps to itself. Zeros make one that has not been used.
+pub struct Image {
+    name: Text,
+    /// Its record, and the generation of the file that holds it.
+    counters: Option<(&'static CountersRecord, u64)>,
+    scratch: Option<&'static SlabRecord>,
+}
 
-/// Runs `work` under the lock, with the calling thread as a would-be owner of slabs.
-pub fn with_state<R>(work: impl FnOnce(&mut State, SlabOwner) -> R) -> R {
-    STATE.with(|state, process| {
+/// The state that this image uses. That is the process's, unless the program has since named
+/// another profile in its environment.
+pub fn lock() -> &'static Lock<State> {
+    // SAFETY: as for `SHARED`.
+    static OWN: Lock<State> = unsafe { core::mem::zeroed() };
+    static CHOSEN: AtomicPtr<Lock<State>> = AtomicPtr::new(null_mut());
+    if CHOSEN.load(Acquire).is_null() {
+        thread::locate_word();
+        environment::read_settings();
+        let shared = SHARED.join_without_loader().ok();
+        let chosen = shared.filter(|shared| shared.with(|state, _| state.pattern.is_current()));
+        let chosen = from_ref(chosen.unwrap_or(&OWN)).cast_mut();
+        let _ = CHOSEN.compare_exchange(null_mut(), chosen, AcqRel, Acquire);
+    }
+    // SAFETY: it was made from a static reference.
+    unsafe { &*CHOSEN.load(Acquire) }
+}
+
+/// Runs `work` under the lock, with this process's id.
+pub fn with_state<R>(work: impl FnOnce(&mut State, &mut Image, u32) -> R) -> R {
+    static mut IMAGE: Image = Image { name: Text::EMPTY, counters: None, scratch: None };
+    lock().with(|state, process| {
         if state.process == 0 {
             state.process = process;
-            thread::locate_word();
-            environment::read_settings();
             state.pattern.read();
-            if let Err(error) = state.open() {
-                state.note_loss(0, error);
-            }
+            state.open().unwrap_or_else(|error| state.warn(error));
         }
-        // A child of `vfork` is using its parent's thread, whose id it cannot know.
-        let thread = if process == state.process { sys::thread_id() } else { 0 };
-        work(state, SlabOwner::new(state.fork_group, thread))
+        // SAFETY: only the holder of the lock comes here.
+        let result = work(state, unsafe { &mut *(&raw mut IMAGE).cast::<Image>() }, process);
+        state.file.share_mapping();
+        result
     })
 }
 
 impl State {
     fn open(&mut self) -> sys::Result<()> {
         self.pattern.open(self.process, &mut self.file)?;
-        self.join_group(owner::own_group());
+        self.join_group(if self.group == 0 {
+            owner::own_group(process::exec_id())
+        } else {
+            self.group
+        });
         Ok(())
     }
 
     fn join_group(&mut self, group: u64) {
-        let locked = self.file.descriptor().and_then(|file| file.share_lock(group));
-        self.fork_group = locked.map_or(0, |()| group);
+        let group = group & !SlabOwner::UNLOCKED;
+        // On overlayfs a mapping does not keep the lock, and the program may close the descriptor.
+        let file =
+            self.file.descriptor().ok().filter(|file| !file.is_on(libc::OVERLAYFS_SUPER_MAGIC));
+        let is_locked = file.is_some_and(|file| file.share_lock(group).is_ok());
+        self.group = if is_locked { group } else { group | SlabOwner::UNLOCKED };
     }
 
-    /// `library` is the name that this image was loaded by, or empty for the executable.
-    pub fn start_image(&mut self, library: &[u8]) {
-        if library.is_empty() {
-            self.image_name.fill(|into| sys::read_link(c"/proc/self/exe", into));
-        } else {
-            self.image_name.start_absolute(library);
-            self.image_name.push(library.strip_prefix(b"./").unwrap_or(library));
-        }
-        self.note_start();
-    }
-
-    /// Returns the child's thread as a would-be owner of slabs.
-    pub fn start_child(&mut self, process: u32) -> SlabOwner {
-        let parent = core::mem::replace(&mut self.process, process);
-        if self.pattern.is_per_process() {
-            if self.open().is_ok() {
-                modules().iter().for_each(|module| module.record.store(0, Relaxed));
-                self.note_start();
-            } else {
-                // Without the right to make a file, the child adds to its parent's.
-                self.pattern.expand(parent, &mut self.file.path);
+    pub fn add_image(&mut self, process: u32) {
+        // While no image was loaded, no fork handler ran, and the file may have been replaced.
+        if self.images == 0 {
+            self.follow_fork(process);
+            if self.file.is_open() && self.file.descriptor().is_err() {
+                self.open().unwrap_or_else(|error| self.warn(error));
             }
         }
+        self.images += 1;
+    }
+
+    /// The last image only gives back the descriptor, since at exit other threads are still counting.
+    pub fn remove_image(&mut self) {
+        self.images = self.images.saturating_sub(1);
+        if self.images == 0 {
+            self.file.close();
+        }
+    }
+
+    /// Does nothing unless this is a forked child that no other image has told.
+    pub fn follow_fork(&mut self, process: u32) {
+        let parent = core::mem::replace(&mut self.process, process);
+        // A parent in another PID namespace has no id here.
         if sys::parent_id() == 0 {
-            self.join_group(owner::group_id(self.fork_group, sys::nanoseconds_since_1970()));
+            self.join_group(owner::own_group(self.group ^ sys::nanoseconds_since_1970()));
         }
-        SlabOwner::new(self.fork_group, process)
-    }
-
-    fn note_start(&mut self) {
-        if self.file.is_open()
-            && let Err(error) = self.file.note_start(self.image_name.bytes(), modules())
-        {
-            self.note_loss(loss::NO_SPACE, error);
+        if parent != process && self.pattern.is_per_process() && self.open().is_err() {
+            // Without the right to make a file, the child adds to its parent's.
+            self.pattern.expand(parent, &mut self.file.path);
         }
     }
 
-    /// Changes the profile, if there is one. A failure is noted as `loss`.
+    pub fn keep_access(&mut self, process: u32) {
+        // A child of `vfork` has descriptors of its own, but its parent's memory.
+        if process == self.process && self.file.is_open() {
+            let _ = self.file.descriptor();
+        }
+    }
+
+    /// Changes the profile, if there is one. A failure is told to the user now, and to the
+    /// profile's readers later.
     pub fn write<R>(
         &mut self,
-        loss: u64,
         change: impl FnOnce(&mut ProfileFile) -> sys::Result<R>,
     ) -> Option<R> {
         let result = self.file.is_open().then(|| change(&mut self.file))?;
-        result.inspect_err(|&error| self.note_loss(loss, error)).ok()
+        let note = |&error: &Errno| {
+            self.file.note_loss(match error {
+                Errno(libc::ENOSPC | libc::EDQUOT | libc::EFBIG | libc::EIO) => loss::NO_SPACE,
+                Errno(libc::ENOMEM) => loss::NO_MEMORY,
+                DAMAGED => loss::DAMAGED,
+                _ => loss::NO_ACCESS,
+            });
+            self.warn(error);
+        };
+        result.inspect_err(note).ok()
     }
 
-    /// Tells the user now, and the profile's readers later, that counts will be missing.
-    pub fn note_loss(&mut self, loss: u64, error: Errno) {
-        if let Ok(header) = self.file.header() {
-            header.losses.fetch_or(loss, Relaxed);
+    fn warn(&mut self, error: Errno) {
+        if !core::mem::replace(&mut self.has_warned, true) {
+            let path = self.file.path.bytes();
+            warn(&[b"cannot write ", path, b": ", describe(error), b"; counts will be missing"]);
         }
-        let path = self.file.path.bytes();
-        warn(&[b"cannot write ", path, b": ", describe(error), b"; counts will be missing"]);
+    }
+}
+
+impl Image {
+    /// `library` is the name that this image was loaded by, or empty for the executable.
+    pub fn set_name(&mut self, library: &[u8]) {
+        if library.is_empty() {
+            self.name.fill(|into| sys::read_link(c"/proc/self/exe", into));
+        } else {
+            self.name.start_absolute(library);
+            self.name.push(library.strip_prefix(b"./").unwrap_or(library));
+        }
+    }
+
+    pub fn is_registered(&self, state: &State) -> bool {
+        self.counters.is_some_and(|(_, generation)| generation == state.file.generation)
+    }
+
+    /// This image's record, which is found or added the first time that a file needs it.
+    fn counters(&mut self, state: &mut State) -> Option<&'static CountersRecord> {
+        if !self.is_registered(state) {
+            self.counters =
+                Some((state.write(ProfileFile::register_counters)?, state.file.generation));
+        }
+        self.counters.map(|(record, _)| record)
+    }
+
+    pub fn note_start(&mut self, state: &mut State) {
+        if self.counters(state).is_some() {
+            state.write(|file| file.note_start(self.name.bytes()));
+        }
+    }
+
+    pub fn claim_slab(&mut self, state: &mut State, process: u32) -> Option<&'static SlabRecord> {
+        // A child of `vfork` claims for its parent's thread, whose word it is using.
+        let thread = if process == state.process { sys::thread_id() } else { thread::id() };
+        let (counters, me) = (self.counters(state)?, SlabOwner::new(state.group, thread));
+        state.write(|file| file.claim_slab(counters, me))
+    }
+
+    /// Where threads count that could get no slab. Nobody reads it.
+    pub fn scratch_slab(&mut self) -> Option<&'static SlabRecord> {
+        if self.scratch.is_none() {
+            let memory = sys::map_private(size_of::<SlabRecord>() + image::counters().len());
+            // SAFETY: the memory is never unmapped, and zeros make a record.
+            self.scratch = memory.ok().map(|memory| unsafe { &*memory.cast() });
+        }
+        self.scratch
     }
 }

@@ -20,23 +20,23 @@ use core::sync::atomic::Ordering::Relaxed;
 use pathprof_abi::sample::{Batch, ENTRY, PollOutcome, SampleDelta};
 use pathprof_abi::symbol;
 use pathprof_sampling::settings::Event;
-use rt_core::arch::{PollFrame, preserving_vector_registers};
-use rt_core::{entry_point, environment, export, sys};
+use rt_core::arch::{self, PollFrame, preserving_vector_registers};
+use rt_core::{entry_point, environment, export, export_thread_word, sys};
 
 use crate::sampler::{IS_FINISHED, SharedSampler};
 use crate::thread::Thread;
 
 entry_point!(sample_poll, poll, PollFrame);
-export!(sample_first_flag = FIRST_FLAG, sample_start = start, sample_finish = finish);
+export_thread_word!(sample_word, sample_word_offset);
+export!(sample_start = start, sample_finish = finish);
 
-/// The flag of threads that have not been here yet, which is always raised.
-static FIRST_FLAG: AtomicU64 = AtomicU64::new(0);
-/// The flag of threads that cannot be sampled, which never is.
+/// The flag of threads that cannot be sampled.
 static NEVER_RAISED: AtomicU64 = AtomicU64::new(u64::MAX);
 
 /// Each sampled module lists this as a constructor.
 extern "C" fn start() {
     if sampler::get().is_none() {
+        rt_core::thread::locate_word();
         environment::read_settings();
         sampler::join();
     }
@@ -80,30 +80,45 @@ fn store(sampler: &SharedSampler, mut delta: SampleDelta) {
 extern "C" fn poll(frame: &PollFrame) {
     // Code that runs before the constructors keeps coming here, and is not sampled.
     let Some(sampler) = sampler::get() else { return };
+    // In a library that has no word, every poll comes here.
+    if rt_core::thread::word().is_none()
+        && (!sampler.is_usable()
+            || listed_thread(sampler).is_some_and(|at| frame.position < at.flag().load(Relaxed)))
+    {
+        return;
+    }
     let outcome = sys::without_signals(|| {
-        find_thread(sampler, frame).map(|thread| handle_poll(sampler, thread, frame))
+        find_thread(sampler).map(|thread| handle_poll(sampler, thread, frame))
     });
     if let Some((observer, outcome)) = sampler.observer.zip(outcome) {
         preserving_vector_registers(&mut || (observer.polled)(&outcome));
     }
 }
 
-fn find_thread(sampler: &'static SharedSampler, frame: &PollFrame) -> Option<&'static Thread> {
-    // SAFETY: the pass gave the address of this thread's word, which always points to a flag.
-    let flag = unsafe { &mut *frame.flag };
-    if *flag == &raw const FIRST_FLAG {
-        if sampler.is_usable() && sampler.is_borrowed() {
-            return None;
-        }
-        let thread = sampler.is_usable().then(|| attach::this_thread(sampler)).flatten();
-        *flag = from_ref(thread.map_or(&NEVER_RAISED, Thread::flag));
-        return thread;
+fn listed_thread(sampler: &SharedSampler) -> Option<&'static Thread> {
+    sampler.process().threads.find(rt_core::thread::id())
+}
+
+fn find_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
+    let origin = arch::thread_pointer().wrapping_add_signed(arch::ZERO_WORD_OFFSET);
+    let word = rt_core::thread::word();
+    let known = match word.map(|word| origin.wrapping_add(word.load(Relaxed) as usize)) {
+        None => listed_thread(sampler),
+        Some(flag) if flag == origin => None,
+        Some(flag) if flag == &raw const NEVER_RAISED as usize => return None,
+        // SAFETY: any other flag is a thread's.
+        Some(flag) => Some(unsafe { Thread::of_flag(flag as *const AtomicU64) }),
+    };
+    if let Some(thread) = known {
+        return attach::if_current(sampler, thread);
     }
-    if *flag == &raw const NEVER_RAISED {
+    if sampler.is_usable() && sampler.is_borrowed() {
         return None;
     }
-    // SAFETY: any other flag is a thread's.
-    attach::if_current(sampler, unsafe { Thread::of_flag(*flag) })
+    let thread = sampler.is_usable().then(|| attach::this_thread(sampler)).flatten();
+    let flag = from_ref(thread.map_or(&NEVER_RAISED, Thread::flag)) as usize;
+    word.inspect(|word| word.store(flag.wrapping_sub(origin) as u64, Relaxed));
+    thread
 }
 
 fn handle_poll(

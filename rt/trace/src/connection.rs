@@ -66,6 +66,7 @@ pub fn is_off() -> bool {
 /// Call it only under the setup lock.
 pub fn open() -> Option<Connection> {
     if current().is_none() && !is_off() {
+        rt_core::thread::locate_word();
         environment::read_settings();
         let shared = SHARED.join_without_loader().map_err(text::describe);
         let mapped = shared.and_then(|shared| match shared.channel.load(Acquire) {

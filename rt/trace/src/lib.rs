@@ -10,7 +10,6 @@ mod connection;
 mod modules;
 mod threads;
 
-use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::SeqCst;
 
 use pathprof_abi::trace::{Event, RING_WORDS, Ring, TracedModule};
@@ -25,23 +24,18 @@ export!(trace_entry = trace_entry, trace_path = trace_path, trace_start = start)
 /// Blocks signals and other threads during the slow path.
 static SETUP: Lock<()> = Lock::new(());
 
-extern "C" fn trace_entry(word: Option<&AtomicU64>, module: &TracedModule, function: u64) {
-    record(Caller::new(word), module, function as u32, None);
+extern "C" fn trace_entry(module: &TracedModule, function: u64) {
+    record(module, function as u32, None);
 }
 
-extern "C" fn trace_path(
-    word: Option<&AtomicU64>,
-    module: &TracedModule,
-    function: u64,
-    path: u64,
-) {
-    record(Caller::new(word), module, function as u32, Some(path));
+extern "C" fn trace_path(module: &TracedModule, function: u64, path: u64) {
+    record(module, function as u32, Some(path));
 }
 
 #[inline(always)]
-fn record(caller: Caller, module: &TracedModule, function: u32, path: Option<u64>) {
+fn record(module: &TracedModule, function: u32, path: Option<u64>) {
     if let Some(connection) = connection::current()
-        && let Some(ring) = threads::current_ring(connection, caller)
+        && let Some(ring) = threads::current_ring(connection, Caller::current())
         && let Some(module) = modules::index_of(module)
     {
         if send(connection, ring, Event { module, function, path }) {
@@ -50,14 +44,14 @@ fn record(caller: Caller, module: &TracedModule, function: u32, path: Option<u64
     } else if connection::is_off() {
         return;
     }
-    record_slowly(caller, module, function, path);
+    record_slowly(module, function, path);
 }
 
 #[cold]
 #[inline(never)]
-fn record_slowly(caller: Caller, module: &TracedModule, function: u32, path: Option<u64>) {
+fn record_slowly(module: &TracedModule, function: u32, path: Option<u64>) {
     while !connection::is_off() && !modules::is_refused(module) {
-        let connection = connection::current();
+        let (connection, caller) = (connection::current(), Caller::current());
         if connection.is_some_and(|connection| threads::is_refused(connection, caller)) {
             return;
         }
@@ -65,7 +59,7 @@ fn record_slowly(caller: Caller, module: &TracedModule, function: u32, path: Opt
         let (Some(connection), Some(ring), Some(index)) =
             (connection, ring, modules::index_of(module))
         else {
-            SETUP.with(|(), process| prepare(caller, module, process));
+            SETUP.with(|(), process| prepare(module, process));
             continue;
         };
         let event = Event { module: index, function, path };
@@ -85,10 +79,10 @@ fn record_slowly(caller: Caller, module: &TracedModule, function: u32, path: Opt
     }
 }
 
-fn prepare(caller: Caller, module: &TracedModule, process: u32) {
+fn prepare(module: &TracedModule, process: u32) {
     if let Some(connection) = connection::open() {
         modules::register(connection.channel, module);
-        threads::attach(connection, caller, process);
+        threads::attach(connection, Caller::current(), process);
     }
 }
 

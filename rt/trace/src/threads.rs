@@ -10,19 +10,19 @@ use crate::connection::{Connection, PATIENCE};
 
 /// The thread that has an event.
 #[derive(Clone, Copy)]
-pub struct Caller<'a> {
+pub struct Caller {
     /// Holds its [`Ticket`] in one piece, as a signal handler may replace it. It starts as 0.
-    word: &'a AtomicU64,
+    word: &'static AtomicU64,
     /// The thread's id if others may use the same word, and then it must match the ring's. Else 0.
     id: u64,
 }
 
-impl<'a> Caller<'a> {
-    /// A library has no thread-local word, so its threads share a table of them.
+impl Caller {
+    /// The threads of a library that has no thread-local word share a table of them.
     #[inline(always)]
-    pub fn new(thread_local: Option<&'a AtomicU64>) -> Self {
+    pub fn current() -> Self {
         static WORDS: [AtomicU64; 2 * MAX_THREADS] = [const { AtomicU64::new(0) }; _];
-        if let Some(word) = thread_local {
+        if let Some(word) = thread::word() {
             return Self { word, id: 0 };
         }
         let id = u64::from(thread::id());

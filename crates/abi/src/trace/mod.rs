@@ -26,8 +26,7 @@ const MAP_WORDS: usize = 1 << 26;
 pub const RECORDER_GONE: u32 = 1 << 30;
 
 /// Each traced module puts one in `symbol!(traced_section)`, and passes it to `symbol!(trace_entry)`
-/// and `symbol!(trace_path)` after the address of the thread-local word `symbol!(trace_ticket)`, or
-/// after null if it may be in a library.
+/// and `symbol!(trace_path)`.
 #[repr(C)]
 pub struct TracedModule {
     pub build: u64,

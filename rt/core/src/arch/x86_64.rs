@@ -5,8 +5,10 @@ use core::arch::{asm, global_asm};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
 
+pub const LARGEST_PAGE: usize = 4096;
+
 pub fn page_size() -> usize {
-    4096
+    LARGEST_PAGE
 }
 
 /// # Safety
@@ -42,6 +44,26 @@ pub fn thread_pointer() -> usize {
     pointer
 }
 
+/// `ARCH_GET_FS`, since reading through a thread pointer that is not set would fault.
+pub fn has_thread_pointer() -> bool {
+    let mut base = 0usize;
+    // SAFETY: the call writes one word.
+    unsafe {
+        syscall(libc::SYS_arch_prctl, [0x1003, &raw mut base as usize, 0, 0, 0, 0]) != 0
+            || base != 0
+    }
+}
+
+/// # Safety
+/// The thread must have no thread pointer, and the memory on both sides must be unused.
+pub unsafe fn set_thread_pointer(pointer: *mut usize) {
+    // SAFETY: the caller vouches for the memory. The call is `ARCH_SET_FS`.
+    unsafe {
+        pointer.write(pointer as usize);
+        syscall(libc::SYS_arch_prctl, [0x1002, pointer as usize, 0, 0, 0, 0]);
+    }
+}
+
 /// The offset from the thread pointer of a word that is 0 in every thread: an unused field of
 /// glibc's thread header.
 pub const ZERO_WORD_OFFSET: isize = 0x38;
@@ -51,7 +73,7 @@ pub const ZERO_WORD_OFFSET: isize = 0x38;
 pub fn thread_word_offset() -> Option<isize> {
     let descriptor: isize;
     // SAFETY: it only takes an address. In an executable the linker puts the offset itself there.
-    unsafe { asm!("lea rax, [rip + __pathprof_thread_word@TLSDESC]", out("rax") descriptor) };
+    unsafe { asm!("lea rax, [rip + __pathprof_own_word@TLSDESC]", out("rax") descriptor) };
     // SAFETY: a descriptor is a function and its argument: an offset, or else a pointer.
     let offset =
         if descriptor < 0 { descriptor } else { unsafe { *(descriptor as *const isize).add(1) } };
@@ -60,9 +82,9 @@ pub fn thread_word_offset() -> Option<isize> {
 
 global_asm!(
     ".pushsection .tbss, \"awT\", @nobits",
-    ".type __pathprof_thread_word, @tls_object",
+    ".type __pathprof_own_word, @tls_object",
     ".p2align 3",
-    "__pathprof_thread_word: .zero 8",
+    "__pathprof_own_word: .zero 8",
     ".popsection",
 );
 
@@ -134,8 +156,6 @@ pub unsafe fn start_thread<T>(
 /// What a poll site and its module's thunk have pushed on the stack, lowest address first.
 #[repr(C)]
 pub struct PollFrame {
-    /// The address of this thread's pointer to its sample flag.
-    pub flag: *mut *const AtomicU64,
     /// The module's build id, then the key of each of its functions.
     pub keys: *const u64,
     saved_register_and_return_address: [usize; 2],
@@ -161,6 +181,20 @@ macro_rules! entry_point {
             ".cfi_endproc",
             above = const 8 + size_of::<$frame>() + 128,
             function = sym $function,
+        );
+    };
+}
+
+/// Defines the entry point that returns what `$attach` does in r11, and changes no other register.
+#[macro_export]
+macro_rules! attach_entry_point {
+    ($attach:path) => {
+        core::arch::global_asm!(
+            $crate::assembly_macros!(),
+            concat!("pathprof_function ", pathprof_abi::symbol!(attach)),
+            "pathprof_forward {attach}, returns_r11=1",
+            ".cfi_endproc",
+            attach = sym $attach,
         );
     };
 }
@@ -276,7 +310,7 @@ macro_rules! assembly_macros {
                 .cfi_adjust_cfa_offset -8
             .endr
         .endm
-        .macro pathprof_forward function, takes_registers=0
+        .macro pathprof_forward function, takes_registers=0, returns_r11=0
             pathprof_push rbp
             .cfi_rel_offset rbp, 0
             mov rbp, rsp
@@ -296,6 +330,9 @@ macro_rules! assembly_macros {
                 lea rdi, [rbp + 16]
             .endif
             call \function
+            .if \returns_r11
+                mov [rbp - 72], rax
+            .endif
             .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
                 movaps xmm\n, [rsp + 16 * \n]
             .endr

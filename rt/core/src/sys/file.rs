@@ -5,6 +5,7 @@ use core::mem::zeroed;
 
 use super::raw::{Errno, Result, call};
 
+#[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Fd(pub usize);
 
@@ -36,6 +37,26 @@ impl Fd {
         // SAFETY: `stat` holds only integers.
         let mut stat: libc::stat = unsafe { zeroed() };
         call!(SYS_fstat, self.0, &raw mut stat).map(|_| stat)
+    }
+
+    /// Whether the file is on this kind of file system.
+    pub fn is_on(self, magic: libc::c_long) -> bool {
+        // SAFETY: `statfs` holds only integers.
+        let mut system: libc::statfs = unsafe { zeroed() };
+        call!(SYS_fstatfs, self.0, &raw mut system).is_ok() && system.f_type == magic
+    }
+
+    /// Asks btrfs to overwrite an empty file's future blocks in place. Otherwise each change to a
+    /// page needs a new block, and on a full disk that is SIGBUS even in reserved space.
+    pub fn avoid_copy_on_write(self) {
+        const NO_COPY_ON_WRITE: u32 = 0x0080_0000;
+        let mut flags = 0u32;
+        if self.is_on(libc::BTRFS_SUPER_MAGIC)
+            && call!(SYS_ioctl, self.0, libc::FS_IOC_GETFLAGS, &raw mut flags).is_ok()
+        {
+            flags |= NO_COPY_ON_WRITE;
+            let _ = call!(SYS_ioctl, self.0, libc::FS_IOC_SETFLAGS, &raw const flags);
+        }
     }
 
     pub fn read_at(self, bytes: &mut [u8], offset: usize) -> Result<usize> {
