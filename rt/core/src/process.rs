@@ -20,10 +20,34 @@ pub unsafe fn wipe_on_fork(start: usize, bytes: usize) -> sys::Result<()> {
     unsafe { syscall!(SYS_madvise, start, bytes, libc::MADV_WIPEONFORK) }.map(drop)
 }
 
-/// Has `fork` call `handler` in each child. This may run instrumented code, so hold no lock.
+/// Has `fork` call `handler` in each child, until [`forget_fork_handlers`]. This may run instrumented
+/// code, so hold no lock.
+///
+/// `pthread_atfork` is in the C library's static part and needs the start files, either of which a
+/// link may lack or have read before the runtime. These two functions are what it comes down to.
 pub fn on_fork(handler: extern "C" fn()) {
-    // SAFETY: the C library forgets the handler when this image is unloaded.
-    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+    // SAFETY: the handle is only compared.
+    unsafe { __register_atfork(None, None, Some(handler), &raw const HANDLE) };
+}
+
+/// Call it before this image is unloaded.
+pub fn forget_fork_handlers() {
+    // SAFETY: nothing else was registered with this handle.
+    unsafe { __cxa_finalize(&raw const HANDLE) };
+}
+
+static mut HANDLE: u8 = 0;
+
+type Handler = Option<extern "C" fn()>;
+
+unsafe extern "C" {
+    fn __register_atfork(
+        before: Handler,
+        parent: Handler,
+        child: Handler,
+        handle: *const u8,
+    ) -> i32;
+    fn __cxa_finalize(handle: *const u8);
 }
 
 /// A random number that `fork` keeps and `exec` changes, and that every copy of the runtime agrees on.

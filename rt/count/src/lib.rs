@@ -13,6 +13,9 @@ mod samples;
 mod slabs;
 mod state;
 
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
 use rt_core::{export, export_thread_word, images, process, thread};
 
 use crate::state::with_state;
@@ -47,6 +50,8 @@ extern "C" fn before_tls() -> usize {
     0
 }
 
+static IS_LIBRARY: AtomicBool = AtomicBool::new(false);
+
 extern "C" fn start() {
     if image::modules().is_empty() {
         return;
@@ -54,6 +59,7 @@ extern "C" fn start() {
     // These may run instrumented code, so they come before the lock.
     let _ = state::SHARED.join();
     let library = images::own_name();
+    IS_LIBRARY.store(!library.is_empty(), Relaxed);
     if images::hears_of_forks() {
         process::on_fork(start_child);
     } else {
@@ -88,6 +94,10 @@ extern "C" fn keep_access() {
 
 extern "C" fn finish() {
     if !image::modules().is_empty() {
+        // An executable's handler stays, for threads and later destructors that fork.
+        if IS_LIBRARY.load(Relaxed) {
+            process::forget_fork_handlers();
+        }
         with_state(|state, _, _| state.remove_image());
     }
 }
