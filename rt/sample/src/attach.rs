@@ -8,11 +8,11 @@ use rt_core::sys;
 use rt_core::text::warn;
 
 use crate::sampler::{SharedSampler, this_copy};
-use crate::thread::{Own, Thread};
+use crate::thread::{Private, SampledThread};
 use crate::{perf, ticker};
 
 /// The calling thread's state, which another copy of the runtime may have made already.
-pub fn this_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
+pub fn this_thread(sampler: &'static SharedSampler) -> Option<&'static SampledThread> {
     let (threads, id) = (&sampler.process().threads, sys::thread_id());
     let (thread, is_new) = sampler.process().lock.with(|(), _| {
         sampler.begin_process();
@@ -20,7 +20,7 @@ pub fn this_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
             // A copy attaches a thread once, so a second time means that the id was reused.
             return Some((thread, thread.attached_by.load(Relaxed) == this_copy()));
         }
-        Some((threads.reuse(id).or_else(|| threads.add(id, Thread::map()?))?, true))
+        Some((threads.reuse(id).or_else(|| threads.add(id, SampledThread::map()?))?, true))
     })?;
     if is_new {
         begin(sampler, thread, id);
@@ -31,8 +31,8 @@ pub fn this_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
 /// Starts afresh in a forked child. A child of `vfork` must leave its parent's state alone.
 pub fn if_current(
     sampler: &'static SharedSampler,
-    thread: &'static Thread,
-) -> Option<&'static Thread> {
+    thread: &'static SampledThread,
+) -> Option<&'static SampledThread> {
     let (threads, id) = (&sampler.process().threads, sys::thread_id());
     if thread.id.load(Relaxed) == 0 {
         sampler.process().lock.with(|(), _| {
@@ -44,7 +44,7 @@ pub fn if_current(
     (thread.id.load(Relaxed) == id).then_some(thread)
 }
 
-fn begin(sampler: &'static SharedSampler, thread: &Thread, id: u32) {
+fn begin(sampler: &'static SharedSampler, thread: &SampledThread, id: u32) {
     // SAFETY: it is the calling thread's, and signals are blocked.
     let own = unsafe { &mut *thread.own.get() };
     sampler.process().attached.fetch_add(1, Relaxed);
@@ -58,15 +58,15 @@ fn begin(sampler: &'static SharedSampler, thread: &Thread, id: u32) {
 }
 
 /// Arranges for the flag to be raised, by perf if it may and otherwise by the ticker.
-fn connect(sampler: &'static SharedSampler, thread: &Thread, own: &mut Own) {
-    let opened = own.counter.open(&sampler.settings, &sampler.descriptors, thread.ring());
+fn connect(sampler: &'static SharedSampler, thread: &SampledThread, own: &mut Private) {
+    let opened = own.event.open(&sampler.settings, &sampler.descriptors, thread.ring());
     thread.flag().store(u64::MAX, Relaxed);
-    let now = own.counter.read(sampler.settings.event);
+    let now = own.event.read(sampler.settings.event);
     own.schedule = Schedule::new(sampler.settings.periods(), now);
     let uses_ticker = opened.is_err() && sampler.settings.event == Event::Time;
     thread.uses_ticker.store(uses_ticker, Relaxed);
     match opened {
-        Ok(()) => own.counter.arm(&sampler.settings, own.schedule.due().saturating_sub(now)),
+        Ok(()) => own.event.arm(&sampler.settings, own.schedule.due().saturating_sub(now)),
         Err(_) if uses_ticker => ticker::ensure_running(sampler),
         Err(error) => warn(&[
             b"cannot sample ",
@@ -81,8 +81,8 @@ fn connect(sampler: &'static SharedSampler, thread: &Thread, own: &mut Own) {
 /// The flag was found raised, holding `value`. Says how many samples are due.
 pub fn take_samples(
     sampler: &'static SharedSampler,
-    thread: &Thread,
-    own: &mut Own,
+    thread: &SampledThread,
+    own: &mut Private,
     value: u64,
 ) -> u64 {
     if thread.uses_ticker.load(Relaxed) {
@@ -93,12 +93,12 @@ pub fn take_samples(
             preemptions.wrapping_sub(core::mem::replace(&mut own.preemptions, preemptions));
         let ticks =
             thread.ticks.swap(0, Relaxed) + thread.doubtful_ticks.swap(0, Relaxed).min(preempted);
-        return own.schedule.accept_ticks(ticks, own.counter.read(sampler.settings.event));
+        return own.schedule.accept_ticks(ticks, own.event.read(sampler.settings.event));
     }
-    let records = own.counter.consume(thread.ring(), value);
-    let is_lost = own.counter.check_lost(&sampler.descriptors);
-    let now = own.counter.read(sampler.settings.event);
-    let samples = if own.counter.is_free_running() && sampler.settings.event == Event::Time {
+    let records = own.event.consume(thread.ring(), value);
+    let is_lost = own.event.check_lost(&sampler.descriptors);
+    let now = own.event.read(sampler.settings.event);
+    let samples = if own.event.is_free_running() && sampler.settings.event == Event::Time {
         own.schedule.accept_ticks(records, now)
     } else {
         own.schedule.reach(now)
@@ -106,7 +106,7 @@ pub fn take_samples(
     if is_lost {
         connect(sampler, thread, own);
     } else {
-        own.counter.arm(&sampler.settings, own.schedule.due().saturating_sub(now));
+        own.event.arm(&sampler.settings, own.schedule.due().saturating_sub(now));
     }
     samples
 }

@@ -21,10 +21,11 @@ use pathprof_abi::sample::{Batch, ENTRY, PollOutcome, SampleDelta};
 use pathprof_abi::symbol;
 use pathprof_sampling::settings::Event;
 use rt_core::arch::{self, PollFrame, preserving_vector_registers};
+use rt_core::text::warn;
 use rt_core::{entry_point, environment, export, export_thread_word, sys};
 
 use crate::sampler::{IS_FINISHED, SharedSampler};
-use crate::thread::Thread;
+use crate::thread::SampledThread;
 
 entry_point!(sample_poll, poll, PollFrame);
 export_thread_word!(sample_word, sample_word_offset);
@@ -95,11 +96,11 @@ extern "C" fn poll(frame: &PollFrame) {
     }
 }
 
-fn listed_thread(sampler: &SharedSampler) -> Option<&'static Thread> {
+fn listed_thread(sampler: &SharedSampler) -> Option<&'static SampledThread> {
     sampler.process().threads.find(rt_core::thread::id())
 }
 
-fn find_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
+fn find_thread(sampler: &'static SharedSampler) -> Option<&'static SampledThread> {
     let origin = arch::thread_pointer().wrapping_add_signed(arch::ZERO_WORD_OFFSET);
     let word = rt_core::thread::word();
     let known = match word.map(|word| origin.wrapping_add(word.load(Relaxed) as usize)) {
@@ -107,7 +108,7 @@ fn find_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
         Some(flag) if flag == origin => None,
         Some(flag) if flag == &raw const NEVER_RAISED as usize => return None,
         // SAFETY: any other flag is a thread's.
-        Some(flag) => Some(unsafe { Thread::of_flag(flag as *const AtomicU64) }),
+        Some(flag) => Some(unsafe { SampledThread::of_flag(flag as *const AtomicU64) }),
     };
     if let Some(thread) = known {
         return attach::if_current(sampler, thread);
@@ -116,14 +117,17 @@ fn find_thread(sampler: &'static SharedSampler) -> Option<&'static Thread> {
         return None;
     }
     let thread = sampler.is_usable().then(|| attach::this_thread(sampler)).flatten();
-    let flag = from_ref(thread.map_or(&NEVER_RAISED, Thread::flag)) as usize;
+    if thread.is_none() && sampler.is_usable() {
+        warn(&[b"some threads are not sampled: out of memory, or over 32,768 are alive"]);
+    }
+    let flag = from_ref(thread.map_or(&NEVER_RAISED, SampledThread::flag)) as usize;
     word.inspect(|word| word.store(flag.wrapping_sub(origin) as u64, Relaxed));
     thread
 }
 
 fn handle_poll(
     sampler: &'static SharedSampler,
-    thread: &'static Thread,
+    thread: &'static SampledThread,
     frame: &PollFrame,
 ) -> PollOutcome {
     // SAFETY: it is the calling thread's, and signals are blocked.

@@ -98,7 +98,7 @@ fn control(descriptor: Fd, request: usize, argument: usize) -> sys::Result<usize
 
 /// One thread's event. All zeros means none.
 #[repr(C)]
-pub struct Counter {
+pub struct PerfEvent {
     /// The event's id, or 0 if its descriptor is not kept.
     id: u64,
     descriptor: Fd,
@@ -113,7 +113,7 @@ fn raises_for_each(event: Event) -> bool {
     matches!(event, Event::PageFaults | Event::ContextSwitches)
 }
 
-impl Counter {
+impl PerfEvent {
     /// Opens the event for the calling thread, and maps it over the two pages at `ring`.
     pub fn open(
         &mut self,

@@ -16,7 +16,7 @@ use rt_core::thread::ThreadList;
 use rt_core::{images, process, sys};
 
 use crate::perf::{Descriptors, Settings};
-use crate::thread::Thread;
+use crate::thread::SampledThread;
 
 // SAFETY: zeros make a sampler that is not set up.
 static SHARED: Shared<UnsafeCell<SharedSampler>> =
@@ -53,7 +53,7 @@ pub struct Process {
     pub ticker: Ticker,
     /// Taken to change `threads`.
     pub lock: Lock<()>,
-    pub threads: ThreadList<Thread>,
+    pub threads: ThreadList<SampledThread>,
 }
 
 #[repr(C)]

@@ -1,7 +1,7 @@
 //! Each thread's sample flag and state. They are never unmapped, and pass to a new thread when theirs ends.
 //!
 //! ```text
-//! no access | perf's control page, which holds the flag | perf's records | Thread
+//! no access | perf's control page, which holds the flag | perf's records | SampledThread
 //! ```
 //!
 //! A forked child does not inherit a perf mapping, yet its code reads the flag. So the last page is
@@ -15,11 +15,11 @@ use pathprof_sampling::{PendingSamples, Schedule};
 use rt_core::arch::page_size;
 use rt_core::{process, sys};
 
-use crate::perf::{self, Counter};
+use crate::perf::{self, PerfEvent};
 
 /// Wiped in a forked child.
 #[repr(C)]
-pub struct Thread {
+pub struct SampledThread {
     /// 0 in a forked child, until it has come here.
     pub id: AtomicU32,
     pub uses_ticker: AtomicBool,
@@ -31,24 +31,24 @@ pub struct Thread {
     pub last_seen: AtomicU64,
     /// Which copy of the runtime attached it.
     pub attached_by: AtomicUsize,
-    pub own: UnsafeCell<Own>,
+    pub own: UnsafeCell<Private>,
 }
 
 /// What only the thread itself touches.
 #[repr(C)]
-pub struct Own {
+pub struct Private {
     /// What the flag holds until it is raised.
     pub lowered: u64,
     pub schedule: Schedule,
     pub pending: PendingSamples,
-    pub counter: Counter,
+    pub event: PerfEvent,
     /// How often it had been preempted at its last tick.
     pub preemptions: u64,
 }
 
-const _: () = assert!(size_of::<Thread>() <= 4096, "it fits in the smallest page");
+const _: () = assert!(size_of::<SampledThread>() <= 4096, "it fits in the smallest page");
 
-impl Thread {
+impl SampledThread {
     pub fn map() -> Option<&'static Self> {
         let page = page_size();
         let start = sys::map_private(4 * page).ok()? as usize;

@@ -58,14 +58,14 @@ pub struct Channel {
     pub map_words_used: AtomicU64,
     /// An [`Owner`] for each ring, or 0 if it is free.
     pub owners: [AtomicU64; MAX_THREADS],
-    pub modules: [Module; MAX_MODULES],
+    pub modules: [ChannelModule; MAX_MODULES],
     pub rings: [Ring; MAX_THREADS],
     pub maps: [AtomicU64; MAP_WORDS],
 }
 
 /// One build of a module. No event names it until its maps are complete.
 #[repr(C)]
-pub struct Module {
+pub struct ChannelModule {
     /// Written after the next two fields.
     pub build: AtomicU64,
     pub first_map_word: AtomicU64,

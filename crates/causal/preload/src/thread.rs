@@ -13,7 +13,7 @@ use crate::real::{SavedErrno, call_next};
 /// Empty until the library's constructor has run, and until then every call passes through.
 pub static BOARD: OnceLock<&Board> = OnceLock::new();
 
-struct Thread {
+struct DelayedThread {
     ledger: Ledger,
     /// Whether the board's number of threads includes this one.
     is_counted: bool,
@@ -22,20 +22,21 @@ struct Thread {
 }
 
 thread_local! {
-    static THREAD: RefCell<Option<Thread>> = const { RefCell::new(None) };
+    static THREAD: RefCell<Option<DelayedThread>> = const { RefCell::new(None) };
 }
 
 /// Does nothing outside `causal run`, or in a signal handler that has interrupted this library.
-fn with<T>(work: impl FnOnce(&mut Thread, &Board) -> T) -> Option<T> {
+fn with<T>(work: impl FnOnce(&mut DelayedThread, &Board) -> T) -> Option<T> {
     let board = *BOARD.get()?;
     THREAD.with(|thread| {
         let mut thread = thread.try_borrow_mut().ok()?;
-        let new = || Thread { ledger: Ledger::new(board.delay()), is_counted: false, flag: None };
+        let new =
+            || DelayedThread { ledger: Ledger::new(board.delay()), is_counted: false, flag: None };
         Some(work(thread.get_or_insert_with(new), board))
     })
 }
 
-impl Thread {
+impl DelayedThread {
     fn count(&mut self, board: &Board) {
         if !std::mem::replace(&mut self.is_counted, true) {
             board.count_thread();
@@ -62,7 +63,7 @@ pub fn adopt(lag: u64) {
 /// Starts the ledger of a thread that was created by one whose lag was `lag`.
 pub fn begin(lag: u64) {
     adopt(lag);
-    with(Thread::count);
+    with(DelayedThread::count);
 }
 
 /// The lag that a thread created now should start with.
@@ -112,7 +113,7 @@ pub fn wait<T: Copy>(
 }
 
 pub extern "C" fn taken(samples: u64) -> Batch {
-    let collect = |thread: &mut Thread, board: &Board| {
+    let collect = |thread: &mut DelayedThread, board: &Board| {
         thread.count(board);
         thread.ledger.collect(board, samples)
     };
