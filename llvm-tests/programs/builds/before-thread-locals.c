@@ -1,9 +1,9 @@
 // A static program runs ifunc resolvers, and then the C library calls memcpy, before there is a
 // thread pointer. Here both reach instrumented code.
 //
+// MODES: count sample
 // EACH: %HOW = -static | -static-pie | -static -fuse-ld=lld | -pie
-// EACH: %MODE = count | sample
-// RUN: export PATHPROF_OPTIONS=mode=%MODE; %cc -O2 -DHELPERS -c %s -o helpers.o; \
+// RUN: %cc -O2 -DHELPERS -c %s -o helpers.o; \
 // RUN:   %cc -O2 %HOW %s helpers.o %runtime -o program && ./program
 // CALLS: prefers_fast = 3
 int prefers_fast(void);

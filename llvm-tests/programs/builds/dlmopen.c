@@ -1,6 +1,7 @@
 // A library in a namespace of its own has its own C library, whose fork handlers the program's fork
 // does not run. The child gets a slab of its own all the same, which shows in where the records end.
 //
+// MODES: count sample
 // RUN: %cc -O2 -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so
 // RUN: clang %s -o program && ./program
 // CALLS: plugin = 3

@@ -2,7 +2,6 @@
 // that used it end, and the host forks, only after it has gone.
 //
 // A sampled library needs static thread-local storage.
-// XFAIL: [-DLARGE_TLS] [mode=sample]
 // EACH: %HOST = -fpass-plugin=$PLUGIN | -DPLAIN
 // EACH: %TLS = -DSMALL_TLS | -DLARGE_TLS
 // RUN: %cc -O2 %TLS -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so

@@ -1,6 +1,7 @@
 // However many libraries are loaded, and however often, a process has one descriptor and one mapping
 // of the profile, in the directory where it started.
 //
+// MODES: count sample
 // RUN: %cc -O2 -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so
 // RUN: for i in $(seq 0 19); do cp plugin.so $i.so; done; mkdir elsewhere
 // RUN: clang %s -o program && ./program; test -z "$(ls elsewhere)"

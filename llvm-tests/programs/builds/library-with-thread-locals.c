@@ -2,7 +2,6 @@
 // did not need any before it was instrumented, and must not afterwards.
 //
 // A sampled library needs static thread-local storage.
-// XFAIL: [mode=sample]
 // RUN: %cc -O2 -fPIC -shared -DLIBRARY %s %runtime -o library.so
 // RUN: clang %s -o program && ./program
 // CALLS: touch = 1

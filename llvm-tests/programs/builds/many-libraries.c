@@ -2,7 +2,6 @@
 // than it has spare words of static TLS.
 //
 // A sampled library needs static thread-local storage.
-// XFAIL: [mode=sample]
 // RUN: %cc -O2 -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so
 // RUN: for i in $(seq 0 299); do cp plugin.so $i.so; done
 // RUN: clang %s -o program && ./program

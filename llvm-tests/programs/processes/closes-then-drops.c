@@ -1,6 +1,7 @@
 // A daemon closes every descriptor and gives up root before it starts its workers. If it does so in
 // the other order the profile cannot grow, and both the program and the profile say why.
 //
+// MODES: count sample
 // REQUIRES: root
 // RUN: %cc -O2 %s %runtime -o program; ./program 2> errors; test ! -s errors
 // TOTAL: narrow = 64000

@@ -2,7 +2,6 @@
 // thread-locals are on the heap, so where one thread has them says nothing about another.
 //
 // MODES: count sample
-// XFAIL: -femulated-tls] [mode=sample]
 // EACH: %HOW = -O2 | -O2 -femulated-tls
 // RUN: %cc %HOW %s %runtime -o program && LLVMPROF_OUTPUT=%p.out ./program
 // DECODE: child.out

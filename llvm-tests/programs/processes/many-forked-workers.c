@@ -1,6 +1,7 @@
 // Each new worker asks the kernel about only a few of the live ones. A filter turns each such
 // question into a signal, which the worker counts and answers.
 //
+// MODES: count sample
 // RUN: %cc -O2 %s %runtime -o program; test $(./program) -le $((10 * 200))
 // TOTAL: narrow = 201
 #define _GNU_SOURCE

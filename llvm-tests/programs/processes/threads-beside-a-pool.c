@@ -1,6 +1,7 @@
 // Short threads come and go beside a pool of idle ones, and the file stays near the size that the
 // pool needs.
 //
+// MODES: count sample
 // RUN: %cc -O2 %s %runtime -o program
 // RUN: LLVMPROF_OUTPUT=pool.out ./program 0; ./program 3000
 // RUN: test $(wc -c < llvmprof.out) -le $((3 * $(wc -c < pool.out) / 2))
