@@ -1,5 +1,6 @@
 //! From the files on a command line to a [`Program`].
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -7,13 +8,16 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail};
 use pathprof_format::{Error, Reader};
-use pathprof_profile::counts::Profile;
-use pathprof_profile::program::{Incomplete, Program};
+use pathprof_profile::counts::{Loss, Profile};
+use pathprof_profile::program::{Function, Incomplete, OLDER_BUILD, Program};
 use pathprof_profile::text;
 use pathprof_system::destination::DEFAULT_FILE;
+use rayon::prelude::*;
 
 use crate::progress;
 
+/// A larger program has its maps decoded again where they are used, which is usually a few.
+const FUNCTIONS_HELD_DECODED: usize = 20_000;
 const UNREADABLE_FILE: &str = "unreadable-file";
 
 #[derive(clap::Args, Clone, Debug)]
@@ -52,8 +56,14 @@ impl Inputs {
     /// Fails if no file can be read. If only some cannot, they are named on stderr and in
     /// [`Program::incomplete`], and the command should end with [`exit_code`].
     pub fn load(&self) -> Result<Program> {
+        self.load_only(|_| true)
+    }
+
+    /// The same, but it may leave out functions that are not `wanted`, and never decodes those.
+    pub fn load_only(&self, wanted: impl Fn(&Function) -> bool) -> Result<Program> {
         let Sum { profile, unreadable } = sum(&self.files, self.options.since.as_deref())?;
-        let mut program = Program::of(profile, self.options.all_builds);
+        let mut program = Program::select(profile, self.options.all_builds, wanted);
+        check_maps(&mut program, &self.files)?;
         program.incomplete.extend(unreadable.into_iter().map(|(_, message)| Incomplete {
             reason: UNREADABLE_FILE,
             message: format!("skipped {message}"),
@@ -62,18 +72,30 @@ impl Inputs {
     }
 }
 
+/// Decodes and checks the maps of every function in a program from [`sum`].
+pub fn check_maps(program: &mut Program, files: &[PathBuf]) -> Result<()> {
+    let keep_decoded = program.functions.len() <= FUNCTIONS_HELD_DECODED;
+    let checked = program.part_checks().into_par_iter().try_for_each(|part| part.run(keep_decoded));
+    checked.map_err(|cause| {
+        let names: Vec<_> = files.iter().map(|file| text::escape_path(file)).collect();
+        anyhow!("{}: {cause}", names.join(" or "))
+    })
+}
+
 /// Failure if some file was skipped.
 pub fn exit_code(program: &Program) -> ExitCode {
     let skipped = program.incomplete.iter().any(|missing| missing.reason == UNREADABLE_FILE);
     if skipped { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-/// Says on stderr what is missing from the counts, for results that have no place to say it.
-pub fn warn_of_incomplete(program: &Program) {
-    // Unreadable files were named when they were met.
-    for missing in program.incomplete.iter().filter(|missing| missing.reason != UNREADABLE_FILE) {
-        tracing::warn!("{}", missing.message);
-    }
+pub fn warn_of_losses(losses: &BTreeSet<Loss>) {
+    losses.iter().for_each(|loss| tracing::warn!("{}", loss.explain().message));
+}
+
+/// Says on stderr which builds were left out, for results that have no place to say it.
+pub fn warn_of_older_builds(program: &Program) {
+    let older = program.incomplete.iter().filter(|missing| missing.reason == OLDER_BUILD);
+    older.for_each(|missing| tracing::warn!("{}", missing.message));
 }
 
 /// Fails if a result that is no profile would be written over one of the profiles it came from.
@@ -96,9 +118,9 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     identity(a).is_some_and(|a| identity(b) == Some(a))
 }
 
-/// Sums every build in `files`, holding one file at a time.
+/// Sums every build in `files`, holding one file at a time, and warns of lost counts.
 pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
-    let mut reader = Reader::default();
+    let mut reader = Reader::lazy();
     let snapshot = since.map(|path| read(&mut reader, path)).transpose()?;
     let mut sum = Sum { profile: Profile::default(), unreadable: Vec::new() };
     let bar = (files.len() > 1).then(|| progress::bar("Reading", files.len() as u64));
@@ -121,6 +143,7 @@ pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
             format!("{} is not an earlier snapshot of this profile", text::escape_path(path))
         })?;
     }
+    warn_of_losses(&sum.profile.losses);
     Ok(sum)
 }
 

@@ -38,13 +38,21 @@ pub enum Error {
     Numbering(#[from] pathprof_paths::InvalidNumbering),
     #[error("the profile is damaged: {0}")]
     Grammar(#[from] pathprof_sequitur::InvalidGrammar),
+    #[error("{0}")]
+    Part(String),
     #[error("the profile is damaged or too large: {what} is {size}, and the limit is {limit}")]
     TooLarge { what: &'static str, size: u64, limit: u64 },
+    #[error("{what} would be {size}, and no pathprof reads more than {limit}")]
+    TooLargeToWrite { what: &'static str, size: u64, limit: u64 },
 }
 
 impl Error {
     pub(crate) fn damaged(cause: impl Into<String>) -> Self {
         Self::Damaged(cause.into())
+    }
+
+    pub(crate) fn check_output(what: &'static str, size: u64, limit: u64) -> Result<(), Self> {
+        if size > limit { Err(Self::TooLargeToWrite { what, size, limit }) } else { Ok(()) }
     }
 
     pub(crate) fn check_limit(what: &'static str, size: u64, limit: u64) -> Result<(), Self> {

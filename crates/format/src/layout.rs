@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use pathprof_abi::table;
-use pathprof_profile::map::ModuleMap;
 
 use crate::{Error, limits};
+use pathprof_profile::index::ModuleIndex;
+use pathprof_profile::map::{Counters, ModuleMap};
 
 /// A module's arrays and tables, in the order of their words. No two overlap, but that arrays of one
 /// path may share their word.
@@ -27,23 +28,40 @@ const MAX_TABLE_BITS: u8 = 40;
 
 impl SlabLayout {
     pub fn of(map: &ModuleMap) -> Result<Self, Error> {
+        let functions = map.functions.iter();
+        Self::new(map.slab_words, functions.map(|it| (&it.counters, it.numbering.possible_paths())))
+    }
+
+    pub(crate) fn of_index(index: &ModuleIndex) -> Result<Self, Error> {
+        Self::new(
+            index.slab_words,
+            index.functions.iter().map(|it| (&it.counters, it.possible_paths)),
+        )
+    }
+
+    /// `functions` gives each one's counters and its number of possible paths.
+    fn new<'a>(
+        slab_words: u64,
+        functions: impl Iterator<Item = (&'a Counters, u64)>,
+    ) -> Result<Self, Error> {
+        Error::check_limit("the number of counters", slab_words, limits::SLAB_WORDS)?;
         let invalid = |cause| Error::damaged(format!("a path map is invalid: {cause}"));
         let words = |first: u64, length: u64| match first.checked_add(length) {
-            Some(end) if end <= map.slab_words => Ok(first..end),
+            Some(end) if end <= slab_words => Ok(first..end),
             _ => Err(invalid("it has counters outside its slab")),
         };
         let mut regions = Vec::new();
-        for (function, function_map) in (0..).zip(&map.functions) {
-            for array in &function_map.counters.arrays {
+        for (function, (counters, possible_paths)) in (0..).zip(functions) {
+            for array in &counters.arrays {
                 let end = array.first_path.checked_add(array.paths);
-                if end.is_none_or(|end| end > function_map.numbering.possible_paths()) {
+                if end.is_none_or(|end| end > possible_paths) {
                     return Err(invalid("it has counters for paths that do not exist"));
                 }
                 let words = words(array.first_word, array.paths)?;
                 let kind = RegionKind::Array { first_path: array.first_path };
                 regions.push(Region { words, function, kind });
             }
-            if let Some(hashed) = function_map.counters.table {
+            if let Some(hashed) = counters.table {
                 let bits = hashed.bits.min(MAX_TABLE_BITS);
                 let words = words(hashed.first_word, table::words(bits))?;
                 let kind = RegionKind::Table { slots: table::slots(bits) };

@@ -13,11 +13,14 @@ mod losses;
 mod read;
 pub mod trace;
 mod v1;
+mod v2;
 mod validate;
+mod write;
 
 pub use builds::Reader;
 pub use codec::{digest, hash};
 pub use error::Error;
-pub use v1::map::{decode_map, encode_map, function_key};
-pub use v1::sealed::write;
+pub use v1::map::function_key;
+pub use v2::map::{content_hash, encode_map};
 pub use validate::validate;
+pub use write::{OpenToVersion1, write};

@@ -11,7 +11,12 @@ type Checked = Result<(), &'static str>;
 /// Checks that every id and block index is in range, that every path follows the edges of its
 /// function, and that the counters fit in the slab.
 pub fn validate(map: &ModuleMap) -> Result<(), Error> {
-    Error::check_limit("the number of counters", map.slab_words, limits::SLAB_WORDS)?;
+    descriptions(map)?;
+    SlabLayout::of(map).map(drop)
+}
+
+/// The same, but for the counters.
+pub(crate) fn descriptions(map: &ModuleMap) -> Result<(), Error> {
     let invalid = |cause| Error::damaged(format!("a path map is invalid: {cause}"));
     check_tables(map).map_err(invalid)?;
     Error::check_limit("the inlining depth", inline_depth(map), limits::INLINE_DEPTH.into())?;
@@ -22,7 +27,7 @@ pub fn validate(map: &ModuleMap) -> Result<(), Error> {
             Error::damaged(format!("the path map of {symbol} is invalid: {cause}"))
         })?;
     }
-    SlabLayout::of(map).map(drop)
+    Ok(())
 }
 
 fn check_tables(map: &ModuleMap) -> Checked {
@@ -55,7 +60,7 @@ fn check_function(map: &ModuleMap, function: &FunctionMap) -> Checked {
     let mut edges = Vec::new();
     for (from, block) in (0..).zip(&function.blocks) {
         check_block(map, block)?;
-        for to in block.terminator.targets() {
+        for to in block.terminator.successors() {
             check_index(to)?;
             edges.push((from, to));
         }

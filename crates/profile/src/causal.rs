@@ -94,7 +94,7 @@ impl CausalPaths {
     }
 
     pub fn function(&self, key: u64) -> Option<&Function> {
-        self.program.functions.iter().find(|function| function.map().key == key)
+        self.program.functions.iter().find(|function| function.key_number() == key)
     }
 
     /// Each path that has samples of time, with their number.
@@ -102,7 +102,7 @@ impl CausalPaths {
         self.program.functions.iter().flat_map(|function| {
             function.paths.iter().filter_map(|(&number, tally)| {
                 Some((
-                    PathKey { function_key: function.map().key, number },
+                    PathKey { function_key: function.key_number(), number },
                     *tally.samples.get("time")?,
                 ))
             })
@@ -112,7 +112,7 @@ impl CausalPaths {
     /// `None` if there is no such path.
     pub fn label(&self, path: PathKey) -> Option<Label> {
         let function = self.function(path.function_key)?;
-        (path.number < function.map().numbering.possible_paths()).then(|| Label {
+        (path.number < function.possible_paths()).then(|| Label {
             text: format!("{}#{}", text::escape_bytes(function.symbol()), path.number),
             key: Some(path.function_key),
         })

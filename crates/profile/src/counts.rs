@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::map::{Bytes, ModuleMap};
+use crate::index::ModuleIndex;
+use crate::map::Bytes;
 
 /// Names one build of a module: the hash of its maps as the compiler stored them.
 pub type BuildId = u64;
@@ -32,9 +33,7 @@ pub struct SampleTotals {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Build {
-    pub map: Arc<ModuleMap>,
-    /// The bytes that `map` was read from. A merged file gets these, so the build keeps its id.
-    pub stored_map: Arc<[u8]>,
+    pub map: Arc<ModuleIndex>,
     /// By index into the map's functions, then path number. No tally is empty.
     pub tallies: BTreeMap<(u32, u64), Tally>,
 }
@@ -52,6 +51,9 @@ pub struct Tally {
 pub enum Loss {
     NoSpace,
     SharedCounters,
+    NoAccess,
+    NoMemory,
+    Damaged,
     /// A sum passed 2^64 - 1 and stayed there.
     Saturated,
     /// A trace's recorder had no room for another thread or module.

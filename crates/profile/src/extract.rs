@@ -1,19 +1,18 @@
 //! Copies some of a module's functions, with only the names and locations that they use.
 
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher as Fast;
 
 use crate::map::{
     FileId, FunctionMap, Location, LocationId, ModuleMap, NameId, Scope, ScopeId, Terminator,
 };
 
 impl ModuleMap {
-    /// A map whose functions are these, in this order.
+    /// A map whose functions are these, in this order. Its tables are in the order of first use.
     pub fn extract(&self, functions: impl IntoIterator<Item = u32>) -> Self {
         let mut used = Used::default();
         let copy = |index| used.function(self, self.functions[index as usize].clone());
         let functions = functions.into_iter().map(copy).collect();
-        let mut skipped = self.skipped.clone();
-        skipped.iter_mut().for_each(|skipped| used.name(&mut skipped.symbol));
         Self {
             name: self.name.clone(),
             directory: self.directory.clone(),
@@ -22,7 +21,7 @@ impl ModuleMap {
             scopes: used.scopes.into_iter().collect(),
             locations: used.locations.into_values().collect(),
             functions,
-            skipped,
+            skipped: Vec::new(),
             ..*self
         }
     }
@@ -32,10 +31,10 @@ impl ModuleMap {
 /// one in the part.
 #[derive(Default)]
 struct Used {
-    names: IndexSet<NameId>,
-    files: IndexSet<FileId>,
-    scopes: IndexSet<Scope>,
-    locations: IndexMap<LocationId, Location>,
+    names: IndexSet<NameId, Fast>,
+    files: IndexSet<FileId, Fast>,
+    scopes: IndexSet<Scope, Fast>,
+    locations: IndexMap<LocationId, Location, Fast>,
 }
 
 impl Used {
@@ -44,6 +43,7 @@ impl Used {
         function.scope.iter_mut().for_each(|scope| self.scope(whole, scope));
         for block in &mut function.blocks {
             self.name(&mut block.name);
+            block.locations.iter_mut().for_each(|at| self.location(whole, at));
             for call in &mut block.calls {
                 call.callee.iter_mut().for_each(|callee| self.name(callee));
                 call.location.iter_mut().for_each(|at| self.location(whole, at));
@@ -55,8 +55,12 @@ impl Used {
                 Terminator::Exit | Terminator::Jump(_) | Terminator::Invoke { .. } => None,
             };
             let probes = block.probes.iter_mut().map(|probe| &mut probe.location);
-            let lines = block.locations.iter_mut().chain(&mut block.selects);
-            lines.chain(probes).chain(decision).for_each(|at| self.location(whole, at));
+            block
+                .selects
+                .iter_mut()
+                .chain(probes)
+                .chain(decision)
+                .for_each(|at| self.location(whole, at));
         }
         function
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::counts::{BuildId, Profile};
-use crate::map::ModuleMap;
+use crate::index::ModuleIndex;
 
 impl Profile {
     /// The builds that have been replaced in every executable or library that they ran in.
@@ -38,18 +38,18 @@ struct Newer<'a> {
 }
 
 impl<'a> Newer<'a> {
-    fn add(&mut self, map: &'a ModuleMap) {
+    fn add(&mut self, map: &'a ModuleIndex) {
         self.modules.insert((&map.directory, &map.name));
         self.symbols.extend(global_symbols(map));
     }
 
     /// Symbols give away a module that was renamed, as rustc's codegen units often are.
-    fn replaces(&self, map: &ModuleMap) -> bool {
+    fn replaces(&self, map: &ModuleIndex) -> bool {
         self.modules.contains(&(&map.directory, &map.name))
             || global_symbols(map).any(|symbol| self.symbols.contains(symbol))
     }
 }
 
-fn global_symbols(map: &ModuleMap) -> impl Iterator<Item = &[u8]> {
-    map.functions.iter().filter(|function| !function.is_local).map(|function| &map[function.symbol])
+fn global_symbols(map: &ModuleIndex) -> impl Iterator<Item = &[u8]> {
+    map.functions.iter().filter(|function| !function.is_local).map(|function| &*function.symbol)
 }

@@ -6,6 +6,7 @@ pub mod causal;
 pub mod counts;
 mod extract;
 pub mod flow;
+pub mod index;
 mod latest;
 pub mod legacy;
 pub mod map;

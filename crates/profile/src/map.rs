@@ -1,6 +1,6 @@
 //! Path maps: all that is needed to turn a module's counters back into blocks and source lines.
 
-use pathprof_paths::Numbering;
+use pathprof_paths::{Numbering, Path};
 
 /// A file name or symbol, which need not be UTF-8.
 pub type Bytes = Vec<u8>;
@@ -70,6 +70,8 @@ pub struct ModuleMap {
     pub directory: Bytes,
     pub at: At,
     pub mode: Mode,
+    /// Whether it was built with `-g` or the like, even if these functions have no lines.
+    pub has_debug_info: bool,
     /// Whether it was built with `-fdebug-info-for-profiling`.
     pub debug_info_for_profiling: bool,
     /// Symbols and block names.
@@ -213,17 +215,25 @@ impl Terminator {
     }
 
     /// Every target, in order. One block can appear more than once.
-    pub fn targets(&self) -> Vec<u32> {
-        match self {
-            Self::Exit => Vec::new(),
-            Self::Jump(target) => vec![*target],
-            Self::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],
-            Self::Switch { default, cases, .. } => {
-                std::iter::once(*default).chain(cases.iter().map(|case| case.1)).collect()
+    pub fn successors(&self) -> impl Iterator<Item = u32> {
+        let (pair, cases, list): (_, &[_], &[_]) = match *self {
+            Self::Exit => ([None; 2], &[], &[]),
+            Self::Jump(target) => ([Some(target), None], &[], &[]),
+            Self::Branch { if_true: first, if_false: second, .. }
+            | Self::Invoke { normal: first, unwind: second } => {
+                ([Some(first), Some(second)], &[], &[])
             }
-            Self::Invoke { normal, unwind } => vec![*normal, *unwind],
-            Self::Indirect { targets, .. } => targets.clone(),
-        }
+            Self::Switch { default, ref cases, .. } => ([Some(default), None], cases, &[]),
+            Self::Indirect { ref targets, .. } => ([None; 2], &[], targets),
+        };
+        pair.into_iter()
+            .flatten()
+            .chain(cases.iter().map(|case| case.1))
+            .chain(list.iter().copied())
+    }
+
+    pub fn targets(&self) -> Vec<u32> {
+        self.successors().collect()
     }
 }
 
@@ -255,6 +265,13 @@ pub struct CounterTable {
 pub struct Skipped {
     pub symbol: NameId,
     pub reason: String,
+}
+
+impl FunctionMap {
+    /// IR instructions in one run of a path, without those of the functions that it calls.
+    pub fn instructions(&self, path: &Path) -> u64 {
+        path.blocks.iter().map(|&block| u64::from(self.blocks[block as usize].instructions)).sum()
+    }
 }
 
 impl ModuleMap {

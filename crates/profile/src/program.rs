@@ -6,7 +6,8 @@ use std::sync::Arc;
 use pathprof_paths::Path;
 
 use crate::counts::{SampleTotals, SampledEvent, Tally};
-use crate::map::{FunctionMap, ModuleMap};
+use crate::index::{FunctionEntry, LazyMap, ModuleIndex};
+use crate::map::FunctionMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -28,7 +29,7 @@ impl Program {
 
     /// Whether any of it was built to be sampled.
     pub fn can_be_sampled(&self) -> bool {
-        self.functions.iter().any(|function| function.module.mode.samples())
+        self.functions.iter().any(|function| function.build.mode.samples())
     }
 }
 
@@ -36,25 +37,64 @@ impl Program {
 pub struct Function {
     /// Demangled.
     pub name: String,
-    /// One of the modules that hold this function. Its ids are indices into this module.
-    pub module: Arc<ModuleMap>,
+    /// One of the modules that hold this function.
+    pub build: Arc<ModuleIndex>,
+    /// Its place in `build`.
     pub index: usize,
+    /// The tables that its ids refer to. Using this, [`Self::map`] or [`Self::decode`] keeps its part
+    /// of the module in memory, so code that visits every function should do without them.
+    pub module: LazyMap,
     /// By path number, summed over every copy of the function. Every number decodes.
     pub paths: BTreeMap<u64, Tally>,
+    /// Path numbers in order, each with its instructions.
+    pub(crate) known_instructions: Box<[(u64, u64)]>,
 }
 
 impl Function {
+    /// With nothing counted.
+    pub fn new(build: &Arc<ModuleIndex>, index: usize) -> Self {
+        Self {
+            name: crate::names::demangle(&build.functions[index].symbol),
+            build: Arc::clone(build),
+            index,
+            module: LazyMap { index: Arc::clone(build), part: build.locate(index as u32).0 },
+            paths: BTreeMap::new(),
+            known_instructions: Box::default(),
+        }
+    }
+
+    fn entry(&self) -> &FunctionEntry {
+        &self.build.functions[self.index]
+    }
+
+    pub fn key_number(&self) -> u64 {
+        self.entry().key
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.entry().is_local
+    }
+
+    pub fn possible_paths(&self) -> u64 {
+        self.entry().possible_paths
+    }
+
+    /// Its map in `part`, which is its part of the module.
+    pub fn map_in<'a>(&self, part: &'a crate::map::ModuleMap) -> &'a FunctionMap {
+        &part.functions[self.index - self.build.parts[self.module.part].functions.start as usize]
+    }
+
     pub fn map(&self) -> &FunctionMap {
-        &self.module.functions[self.index]
+        self.map_in(&self.module)
     }
 
     pub fn symbol(&self) -> &[u8] {
-        &self.module[self.map().symbol]
+        &self.entry().symbol
     }
 
     /// The key as every output writes it.
     pub fn key(&self) -> String {
-        format!("{:016x}", self.map().key)
+        format!("{:016x}", self.key_number())
     }
 
     /// The source file's name and the line of the declaration, if there is debug info.
@@ -65,7 +105,7 @@ impl Function {
 
     /// Whether `-g` would give it lines. Some functions that the compiler makes never have any.
     pub fn needs_debug_info(&self) -> bool {
-        self.module.scopes.is_empty()
+        !self.build.has_debug_info
     }
 
     /// The sum of its paths' counts.
@@ -75,14 +115,21 @@ impl Function {
 
     /// IR instructions in one run of a path, without those of the functions that it calls.
     pub fn instructions(&self, path: &Path) -> u64 {
-        let blocks = &self.map().blocks;
-        path.blocks.iter().map(|&block| u64::from(blocks[block as usize].instructions)).sum()
+        self.map().instructions(path)
+    }
+
+    /// [`Self::instructions`] by the path's number.
+    pub fn instructions_of(&self, number: u64) -> u64 {
+        match self.known_instructions.binary_search_by_key(&number, |known| known.0) {
+            Ok(at) => self.known_instructions[at].1,
+            Err(_) => self.instructions(&self.decode(number)),
+        }
     }
 
     /// The sum of its paths' costs. A path's cost is its count times its instructions.
     pub fn cost(&self) -> u128 {
-        self.decoded_paths().fold(0, |sum: u128, (_, path, tally)| {
-            sum.saturating_add(u128::from(tally.count) * u128::from(self.instructions(&path)))
+        self.paths.iter().fold(0, |sum: u128, (&number, tally)| {
+            sum.saturating_add(u128::from(tally.count) * u128::from(self.instructions_of(number)))
         })
     }
 
@@ -102,6 +149,9 @@ pub struct SkippedFunction {
     pub symbol: String,
     pub reason: String,
 }
+
+/// The [`Incomplete::reason`] when builds that were replaced are left out.
+pub const OLDER_BUILD: &str = "older-build";
 
 /// Something known to be missing from the counts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

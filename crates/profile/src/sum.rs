@@ -51,7 +51,7 @@ impl Build {
     /// Adds what a file says of one path, if the path exists. Returns whether a sum saturated.
     pub fn record(&mut self, function: u32, path: u64, tally: &Tally) -> Result<bool, NoSuchPath> {
         let map = self.map.functions.get(function as usize);
-        if map.is_none_or(|map| path >= map.numbering.possible_paths()) {
+        if map.is_none_or(|map| path >= map.possible_paths) {
             return Err(NoSuchPath);
         }
         if tally.count == 0 && tally.samples.values().all(|&samples| samples == 0) {

@@ -51,7 +51,7 @@ pub struct Trace {
 
 impl Trace {
     pub fn function(&self, event: TraceEvent) -> &FunctionMap {
-        &self.modules[event.module as usize].1.map.functions[event.function as usize]
+        self.modules[event.module as usize].1.map.function(event.function)
     }
 
     /// The counts, without the order.

@@ -110,7 +110,7 @@ fn every_cut_and_every_flipped_bit_is_an_error() {
 #[test]
 fn errors_give_the_cause() {
     let error = |bytes: &[u8]| decode(bytes).unwrap_err().to_string();
-    assert!(error(&[&SAMPLE[..8], &[2, 0, 0, 0]].concat()).contains("format version 2"));
+    assert!(error(&[&SAMPLE[..8], &[3, 0, 0, 0]].concat()).contains("format version 3"));
     assert!(error(&[SAMPLE, SAMPLE].concat()).contains("goes on after its checksum"));
     let claims_too_much = with_section_changed(0, |payload| {
         *payload = [&[1, 0, 20][..], &[0xff; 20]].concat();
@@ -161,7 +161,7 @@ proptest! {
         let mut bytes = Vec::new();
         let mut writer = Writer::new(&mut bytes).unwrap();
         writer.add_grammar(&grammar, &[0]).unwrap();
-        writer.add_module(&sample.modules[0].1.map).unwrap();
+        writer.add_module(sample.modules[0].1.map.part(0)).unwrap();
         writer.finish(sample.events, vec![(0, sample.threads[0])], sample.ending, &sample.losses).unwrap();
         let trace = decode(&bytes).unwrap();
         prop_assert_eq!(trace.grammar.length(), grammar.length());

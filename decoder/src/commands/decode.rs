@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use pathprof_analysis::select::PathId;
 use pathprof_profile::legacy::LegacyProfile;
-use pathprof_profile::program::Program;
+use pathprof_profile::program::{Function, Program};
 use pathprof_profile::text;
 use pathprof_render::decode;
 use pathprof_system::UsageError;
@@ -42,7 +42,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(legacy) = Legacy::read(&args.inputs.files)? {
         return legacy.list(&args);
     }
-    let mut program = args.inputs.load()?;
+    let filter = args.functions.filter();
+    let is_on_path =
+        |function: &_| args.path.as_ref().is_none_or(|it| it.function.matches(function));
+    // With both options, each is to say whether it matches anything by itself.
+    let mut program = args.inputs.load_only(|function| match filter.is_empty() {
+        true => is_on_path(function),
+        false => filter.matches(function),
+    })?;
     let sampling = pathprof_profile::sampling::Sampling::all(&program);
     args.functions.apply(&mut program);
     match &args.path {
@@ -74,8 +81,7 @@ fn keep_path(program: &mut Program, path: &PathId) -> Result<()> {
     crate::select::warn_of_unmatched(&path.function, &[program]);
     path.function.retain(program);
     let number = path.number;
-    let possible =
-        |function: &pathprof_profile::program::Function| function.map().numbering.possible_paths();
+    let possible = Function::possible_paths;
     match program.functions.iter().max_by_key(|function| possible(function)) {
         None => bail!("there is no function to look for path {number} in"),
         Some(largest) if possible(largest) <= number => bail!(

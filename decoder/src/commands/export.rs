@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     load::refuse_to_replace(file, args.inputs.paths())?;
     let mut program = args.inputs.load()?;
-    load::warn_of_incomplete(&program);
+    load::warn_of_older_builds(&program);
     let weight = args.weight.unwrap_or_default();
     weight.check(&program)?;
     let events = Sampling::all(&program);

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use pathprof_profile::counts::Loss;
 use pathprof_profile::text;
 
 use crate::load::{self, Inputs};
@@ -30,8 +29,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
         bail!("{name} could not be read, so replacing it would lose what it holds");
     }
     output::write(Some(&args.output), |out| Ok(pathprof_format::write(&sum.profile, out)?))?;
-    if sum.profile.losses.contains(&Loss::Saturated) {
-        tracing::warn!("some sums passed 2^64 - 1, and saturated at that number");
-    }
     Ok(if sum.unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use pathprof_format::OpenToVersion1;
 use pathprof_system::destination::Destination;
 use pathprof_system::launch;
 
@@ -41,8 +42,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
             file.display()
         );
     }
+    let added_to = if args.append { destination.files() } else { Vec::new() };
+    let opened: Vec<_> = added_to.iter().map(|file| OpenToVersion1::new(file)).collect();
     let mut program = destination.replacing(&old, || launch::spawn(&mut command))?;
     let status = program.wait()?;
+    drop(opened);
     // The program's status is the result, whatever becomes of the summary.
     if let Err(error) = summarise(&destination, &args.sampling) {
         tracing::warn!("{error:#}");
@@ -58,7 +62,7 @@ fn summarise(destination: &Destination, sampling: &SampleArgs) -> Result<()> {
          `pathprof cargo`?"
     );
     let program = Inputs { files, options: Default::default() }.load()?;
-    load::warn_of_incomplete(&program);
+    load::warn_of_older_builds(&program);
     sampling.warn_if_ignored(&program);
     super::report::summarize(&program)?;
     tracing::info!("to see the paths on the source: {}", destination.report_command());

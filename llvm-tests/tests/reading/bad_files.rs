@@ -14,7 +14,7 @@ fn bad_files(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
     };
     edited("live.out", "empty.out", Vec::clear);
     edited("live.out", "short.out", |bytes| bytes.truncate(5000));
-    edited("live.out", "v2.out", |bytes| bytes[8] = 2);
+    edited("live.out", "newer.out", |bytes| bytes[8] = 3);
     edited("merged.out", "flipped.out", |bytes| bytes[2000] ^= 1);
     let script = "echo 'int main(void) {}' > m.c; mkdir folder
         clang -fprofile-instr-generate --coverage -c m.c
@@ -25,7 +25,7 @@ fn bad_files(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
         ("folder", "directory"),
         ("empty.out", "is empty"),
         ("short.out", "cut short"),
-        ("v2.out", "format version 2"),
+        ("newer.out", "format version 3"),
         ("flipped.out", "checksum"),
         ("default.profraw", "a .profraw file"),
         ("m.gcda", "a .gcda file"),
@@ -60,7 +60,7 @@ fn bad_files_among_good_ones_are_named_and_skipped() {
     assert_eq!(decoded.incomplete[0].reason, "unreadable-file");
 
     pathprof(&sandbox, "merge bad.out live.out -o sum.out", 1);
-    sandbox.shell("cmp sum.out merged.out").succeeds();
+    sandbox.shell("pathprof merge merged.out -o - | cmp sum.out -").succeeds();
     assert_has(&pathprof(&sandbox, "decode bad.out bad.out", 1).stderr, "none of the 2 files");
 }
 

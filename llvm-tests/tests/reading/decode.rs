@@ -115,7 +115,8 @@ fn sums_saturate_and_say_so() {
 
 #[test]
 fn a_profile_can_come_through_a_pipe() {
-    let script = "cat live.out | pathprof merge /dev/stdin -o - | cmp - merged.out";
+    let script =
+        "cat live.out | pathprof merge /dev/stdin -o - | cmp - <(pathprof merge merged.out -o -)";
     stored::samples().shell(script).succeeds();
 }
 

@@ -1,9 +1,8 @@
 //! Damages the stored samples at random. The reader must refuse each result, or else every command
 //! must cope with it. `PATHPROF_FUZZ_ROUNDS=N` runs N times as long, and `PATHPROF_FUZZ_SEED` varies it.
 
-use pathprof_format::{Reader, encode_map};
+use pathprof_format::Reader;
 use pathprof_profile::counts::{Profile, Tally};
-use pathprof_profile::map::ModuleMap;
 
 use llvm_tests::{Run, Sandbox};
 
@@ -119,21 +118,27 @@ fn damaged_sealed_parts_with_a_right_checksum() {
 #[test]
 fn valid_maps_that_no_compiler_made_with_extreme_counts() {
     let mut fuzzer = Fuzzer::new();
-    let profile = Reader::default().read_bytes(&fuzzer.sample("merged.out")).unwrap();
-    let mut map = ModuleMap::clone(&profile.builds.values().next().unwrap().map);
+    // Version 1's maps are not compressed, so damage to them often leaves them valid.
+    let merged = fuzzer.sample("merged.out");
+    let [1, 251, low, high, rest @ ..] = &merged[1024..] else { panic!("it has one short map") };
+    let mut sample = rest[..u16::from_le_bytes([*low, *high]).into()].to_vec();
     // With other keys, `diff` matches by decisions.
-    map.functions.iter_mut().for_each(|function| function.key ^= 1);
-    let sample = encode_map(&map);
+    for function in &Reader::default().build(&sample).unwrap().1.map.functions {
+        let key = sample.windows(8).position(|bytes| bytes == function.key.to_le_bytes());
+        sample[key.unwrap()] ^= 1;
+    }
     fuzzer.run(12, [12, 0], |fuzzer| {
         let mut map = sample.clone();
         for _ in 0..150 {
             let mut damaged = map.clone();
             fuzzer.damage(&mut damaged);
-            map = pathprof_format::decode_map(&damaged).map_or(map, |valid| encode_map(&valid));
+            if Reader::default().build(&damaged).is_ok() {
+                map = damaged;
+            }
         }
         let (id, mut build) = Reader::default().build(&map).unwrap();
         for (index, function) in (0..).zip(&build.map.clone().functions) {
-            let possible = function.numbering.possible_paths();
+            let possible = function.possible_paths;
             for _ in 0..possible.min(8) {
                 let tally = Tally { count: fuzzer.extreme(), ..Tally::default() };
                 build.record(index, fuzzer.random.u64(..possible), &tally).unwrap();

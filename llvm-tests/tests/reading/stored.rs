@@ -68,9 +68,12 @@ fn version_1_files_give_the_counts_that_their_source_implies() {
 }
 
 #[test]
-fn merging_still_writes_the_stored_bytes() {
+fn merging_version_1_loses_nothing() {
     let sandbox = samples();
-    sandbox.shell("pathprof merge live.out -o again.out; cmp again.out merged.out").succeeds();
+    let script =
+        "pathprof merge live.out -o new.out; pathprof merge merged.out -o - | cmp - new.out";
+    sandbox.shell(script).succeeds();
+    assert_eq!(json(&sandbox, "decode new.out --all"), json(&sandbox, "decode live.out --all"));
 }
 
 #[test]

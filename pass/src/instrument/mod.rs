@@ -62,6 +62,7 @@ pub fn run(
         directory,
         at: options.at,
         mode: options.mode,
+        has_debug_info: !tables.scopes.items.is_empty(),
         debug_info_for_profiling: module.compile_unit().is_for_profiling,
         names: tables.names.into_keys().collect(),
         files: tables.files.into_keys().collect(),

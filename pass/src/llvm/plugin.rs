@@ -74,10 +74,15 @@ extern "C" fn pathprof_run_on_function(passes: &mut Shared, of: Function, is_lat
 impl Module {
     shim! { fn report_error(self, message: Span<u8>) = pathprof_report_error; }
 
+    /// Makes the compilation fail.
+    pub fn fail(self, message: &str) {
+        self.report_error(Span::new(format!("pathprof: {message}").as_bytes()));
+    }
+
     fn reporting_errors(self, work: impl FnOnce() -> Result<bool, String>) -> bool {
         let internal = |_| Err("internal error; please report it with the message above".into());
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal).unwrap_or_else(|message| {
-            self.report_error(Span::new(format!("pathprof: {message}").as_bytes()));
+            self.fail(&message);
             true
         })
     }

@@ -21,7 +21,10 @@ pub struct EmbeddedMap<'a> {
 
 impl<'a> EmbeddedMap<'a> {
     pub fn new(module: Module, map: &'a ModuleMap) -> Self {
-        let encoded = encode_map(map);
+        let encoded = encode_map(map).unwrap_or_else(|error| {
+            module.fail(&format!("{error}; split the file, or leave functions out with `exclude`"));
+            Vec::new()
+        });
         let [build, length] = [hash(&encoded), encoded.len() as u64].map(|each| module.word(each));
         let bytes = module.define("__pathprof_map", module.bytes(&encoded), Storage::Constant);
         Self { module, map, build, bytes: bytes.constant(), length }

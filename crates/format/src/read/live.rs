@@ -1,15 +1,16 @@
 //! The records that running programs add to a file.
 
-use pathprof_abi::file::{image_checksum, loss};
-use pathprof_profile::counts::{Loss, Profile};
+use pathprof_abi::file::{self, counters_checksum, image_checksum};
+use pathprof_profile::counts::{BuildId, Profile};
+use zerocopy::FromBytes;
 
 use super::records::Records;
 use super::samples::Samples;
 use super::slab::Slabs;
 use super::source::Source;
-use crate::layout::SlabLayout;
-use crate::v1::records::{Header, ImageRecord, ModuleRecord, SlabRecord};
-use crate::{Error, Reader, codec, limits};
+use crate::v1::records::{Header, ImageRecord, ModuleRecord, SAMPLE_TAG};
+use crate::v2::records::{COUNTERS_TAG, CountersRecord, ModulePlace};
+use crate::{Error, Reader, codec, limits, losses};
 
 pub(super) fn add_records(
     source: &Source,
@@ -19,22 +20,53 @@ pub(super) fn add_records(
     profile: &mut Profile,
 ) -> Result<(), Error> {
     let mut records = Records::new(source, sealed_end)?;
-    let losses = header.losses.get();
-    if losses & !(loss::NO_SPACE | loss::SHARED_COUNTERS) != 0 {
-        return Err(Error::damaged("its header has bits set that no program sets"));
-    }
-    profile.losses.extend(crate::losses::from_bits(losses)?);
+    profile.losses.extend(losses::from_header(header.losses.get())?);
 
-    let samples = Samples::read(&mut records, header.samples.get())?;
+    // A program adds a module before anything that refers to it. So these are read first, and then
+    // the lists of modules afresh, and no reference can lead to a module that was missed.
+    let (mut samples, mut images) = (Samples::default(), Vec::new());
+    records.walk(header.tagged.get(), |records, tag: &[u8; 8], body| match *tag {
+        SAMPLE_TAG => samples.add(&records.read(body)?.0),
+        COUNTERS_TAG => read_counters(records, body).map(|image| images.push(image)),
+        _ => Err(Error::damaged("a link leads to a record of no known kind")),
+    })?;
     records.walk(header.images.get(), |records, image, body| {
         add_image(records, image, body, profile)
     })?;
-    for modules in header.modules {
+    let mut slabs = Slabs { profile, layouts: Default::default() };
+    for modules in source.read::<Header>(0)?.modules {
         records.walk(modules.get(), |records, module, body| {
-            add_module(records, module, body, reader, profile)
+            add_module(records, module, body, reader, &mut slabs)
         })?;
     }
+    for (counters, places) in images {
+        let shape = slabs.shape(counters.slab_words.get(), places)?;
+        if counters.shared_slab != 0 {
+            slabs.add(&mut records, &shape, counters.shared_slab.get())?;
+        }
+        slabs.add_list(&mut records, &shape, counters.slabs.get(), counters.checksum.get())?;
+    }
     samples.add_to(profile)
+}
+
+/// Also returns the first word and build of each module.
+fn read_counters(
+    records: &mut Records,
+    start: u64,
+) -> Result<(CountersRecord, Vec<(u64, BuildId)>), Error> {
+    let (counters, body) = records.read::<CountersRecord>(start)?;
+    let modules = counters.modules.get();
+    Error::check_limit("the number of modules in a program", modules, limits::IMAGE_BUILDS)?;
+    let bytes = records.bytes(body, modules * size_of::<ModulePlace>() as u64)?;
+    let places = <[ModulePlace]>::ref_from_bytes(&bytes).expect("whole places were read");
+    let places = places.iter().map(|place| file::ModulePlace {
+        build: place.build.get(),
+        first_word: place.first_word.get(),
+    });
+    if counters_checksum(counters.slab_words.get(), places.clone()) != counters.checksum.get() {
+        return Err(Error::damaged("the checksum of a program's counters does not match"));
+    }
+    Ok((counters, places.map(|place| (place.first_word, place.build)).collect()))
 }
 
 fn add_image(
@@ -63,7 +95,7 @@ fn add_module(
     module: &ModuleRecord,
     body: u64,
     reader: &mut Reader,
-    profile: &mut Profile,
+    slabs: &mut Slabs,
 ) -> Result<(), Error> {
     let map_bytes = module.map_bytes.get();
     Error::check_limit("the size of a path map", map_bytes, limits::MAP_BYTES)?;
@@ -71,22 +103,12 @@ fn add_module(
     if codec::hash(&encoded) != module.build.get() {
         return Err(Error::damaged("the checksum of a path map does not match"));
     }
-    let (id, build) = reader.build(&encoded)?;
+    let id = module.build.get();
+    let build = reader.build_with_id(id, &encoded)?;
     if build.map.slab_words != module.slab_words.get() {
         return Err(Error::damaged("a module's counters do not fit its path map"));
     }
-
-    let layout = SlabLayout::of(&build.map)?;
-    let mut slabs = Slabs { build, saturated: false };
-    records.walk::<SlabRecord>(module.slabs.get(), |records, slab, body| {
-        if slab.build.get() != id {
-            return Err(Error::damaged("a module links to counters that are not its own"));
-        }
-        slabs.add(&layout, records, body)
-    })?;
-    if slabs.saturated {
-        profile.losses.insert(Loss::Saturated);
-    }
-    profile.add_build(id, slabs.build);
-    Ok(())
+    slabs.profile.add_build(id, build);
+    let shape = slabs.shape(module.slab_words.get(), vec![(0, id)])?;
+    slabs.add_list(records, &shape, module.slabs.get(), id)
 }

@@ -12,14 +12,13 @@ use std::io::Read;
 use std::path::Path;
 
 use pathprof_abi::file::{MAGIC, VERSION};
-use pathprof_profile::counts::Profile;
-use pathprof_profile::trace::Trace;
 use zerocopy::FromBytes;
 
 use self::source::Source;
 use crate::v1::records::{HEADER_BYTES, Header};
-use crate::v1::sealed;
-use crate::{Error, Reader, limits, trace};
+use crate::{Error, Reader, limits, trace, v1, v2};
+use pathprof_profile::counts::Profile;
+use pathprof_profile::trace::Trace;
 
 impl Reader {
     /// Reads a profile, or the counts of a trace.
@@ -58,10 +57,11 @@ impl Reader {
         if crc32fast::hash(&sealed) != header.sealed_checksum.get() {
             return Err(Error::damaged("its checksum does not match"));
         }
-        let mut profile = if sealed.is_empty() {
-            Profile::default()
-        } else {
-            sealed::decode(&sealed, |map| self.build(map))?
+        let build_of = |id, map: &[u8]| self.build_with_id(id, map);
+        let mut profile = match sealed.first() {
+            None => Profile::default(),
+            Some(&v2::TAG) => v2::sealed::decode(&sealed, build_of)?,
+            Some(_) => v1::sealed::decode(&sealed, build_of)?,
         };
         drop(sealed);
         live::add_records(source, &header, HEADER_BYTES + sealed_bytes, self, &mut profile)?;
@@ -94,7 +94,7 @@ fn read_header(source: &Source) -> Result<Header, Error> {
     }
     // The version comes first, since a later one may have a shorter header.
     match start.get(MAGIC.len()..).and_then(<[u8]>::first_chunk).copied().map(u32::from_le_bytes) {
-        Some(VERSION) | None => {}
+        Some(1..=VERSION) | None => {}
         Some(0) => return Err(Error::damaged("its format version is 0")),
         Some(newer) => return Err(Error::Newer(newer)),
     }

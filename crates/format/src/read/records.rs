@@ -70,13 +70,17 @@ impl<'a> Records<'a> {
             if !link.is_multiple_of(RECORD_ALIGN) {
                 return Err(Error::damaged(format!("the link to byte {link} is not aligned")));
             }
-            let bytes = size_of::<Linked<R>>() as u64;
-            self.claim(link, bytes)?;
-            let Linked { next, record } = self.source.read(link)?;
-            visit(self, &record, link + bytes)?;
+            let (Linked { next, record }, body) = self.read(link)?;
+            visit(self, &record, body)?;
             link = next.get();
         }
         Ok(())
+    }
+
+    /// Claims and reads a record. Also returns the offset of what follows it.
+    pub fn read<R: FromBytes>(&mut self, start: u64) -> Result<(R, u64), Error> {
+        self.claim(start, size_of::<R>() as u64)?;
+        Ok((self.source.read(start)?, start + size_of::<R>() as u64))
     }
 
     /// Claims and reads bytes. The caller has checked `length` against a limit.

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 
-use super::records::Records;
 use crate::Error;
-use crate::v1::records::{SAMPLE_TAG, SLOT_READY, SampleRecord};
+use crate::v1::records::{SLOT_READY, SampleRecord};
 
 #[derive(Default)]
 struct EventSamples {
@@ -15,30 +14,26 @@ struct EventSamples {
     charged: Vec<(BuildId, u32, u64, u64)>,
 }
 
-/// Read before the modules, so that a running program cannot add samples of one that was missed.
+#[derive(Default)]
 pub(super) struct Samples(BTreeMap<SampledEvent, EventSamples>);
 
 impl Samples {
-    pub fn read(records: &mut Records, first: u64) -> Result<Self, Error> {
-        let mut events = BTreeMap::<_, EventSamples>::new();
-        records.walk::<SampleRecord>(first, |_, record, _| {
-            let event = events.entry(sampled_event(record)?).or_default();
-            event.taken = event.taken.saturating_add(record.taken.get());
-            for slot in &record.slots {
-                match slot.state.get() {
-                    ..SLOT_READY => {}
-                    SLOT_READY => event.charged.push((
-                        slot.build.get(),
-                        slot.function.get(),
-                        slot.path.get(),
-                        slot.samples.get(),
-                    )),
-                    _ => return Err(Error::damaged("a slot for samples is in no known state")),
-                }
+    pub fn add(&mut self, record: &SampleRecord) -> Result<(), Error> {
+        let event = self.0.entry(sampled_event(record)?).or_default();
+        event.taken = event.taken.saturating_add(record.taken.get());
+        for slot in &record.slots {
+            match slot.state.get() {
+                ..SLOT_READY => {}
+                SLOT_READY => event.charged.push((
+                    slot.build.get(),
+                    slot.function.get(),
+                    slot.path.get(),
+                    slot.samples.get(),
+                )),
+                _ => return Err(Error::damaged("a slot for samples is in no known state")),
             }
-            Ok(())
-        })?;
-        Ok(Self(events))
+        }
+        Ok(())
     }
 
     pub fn add_to(self, profile: &mut Profile) -> Result<(), Error> {
@@ -66,7 +61,7 @@ fn sampled_event(record: &SampleRecord) -> Result<SampledEvent, Error> {
     let name: String = name.iter().take_while(|&&byte| byte != 0).map(|&b| char::from(b)).collect();
     let period = record.period.get();
     let is_plain = !name.is_empty() && name.chars().all(|character| character.is_ascii_graphic());
-    if record.tag != SAMPLE_TAG || period == 0 || !is_plain {
+    if period == 0 || !is_plain {
         return Err(Error::damaged("a link to samples leads to something else"));
     }
     Ok((name, period))

@@ -1,41 +1,124 @@
-//! Sums the slabs of one module into counts of paths.
+//! Sums slabs into counts of paths.
 
-use pathprof_profile::counts::{Build, Tally};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use pathprof_profile::counts::{Build, BuildId, Loss, Profile, Tally};
 
 use super::records::Records;
 use crate::Error;
 use crate::layout::{RegionKind, SlabLayout};
-use crate::v1::records::{OVERFLOW_TAG, OverflowRecord};
+use crate::v1::records::{OVERFLOW_TAG, OverflowRecord, SlabRecord};
 
-pub(super) struct Slabs {
-    pub build: Build,
-    pub saturated: bool,
+/// The modules whose counters make up a slab: one in version 1, and a whole image's in version 2.
+pub(super) struct SlabShape {
+    words: u64,
+    /// In the order of their first words.
+    modules: Vec<(u64, BuildId)>,
 }
 
-impl Slabs {
+/// The index and value of each word that is not zero, in order.
+type Words = [(u64, u64)];
+
+/// Adds slabs to a profile that already holds their builds.
+pub(super) struct Slabs<'a> {
+    pub profile: &'a mut Profile,
+    /// Made when a build is first seen to have counted something.
+    pub layouts: HashMap<BuildId, SlabLayout>,
+}
+
+impl Slabs<'_> {
+    pub fn shape(&self, words: u64, mut modules: Vec<(u64, BuildId)>) -> Result<SlabShape, Error> {
+        let size = |id| self.profile.builds.get(&id).map(|build| build.map.slab_words);
+        modules.retain(|&(_, build)| size(build) != Some(0));
+        modules.sort_unstable();
+        let mut end = 0;
+        for &(first_word, build) in &modules {
+            let size =
+                size(build).ok_or_else(|| Error::damaged("it has counters with no path map"))?;
+            if first_word < end || first_word.saturating_add(size) > words {
+                return Err(Error::damaged("a module's counters do not fit in their slab"));
+            }
+            end = first_word + size;
+        }
+        Ok(SlabShape { words, modules })
+    }
+
+    /// Adds a list of slabs, each of which must name `owner`.
+    pub fn add_list(
+        &mut self,
+        records: &mut Records,
+        shape: &SlabShape,
+        link: u64,
+        owner: u64,
+    ) -> Result<(), Error> {
+        records.walk::<SlabRecord>(link, |records, slab, body| {
+            if slab.build.get() != owner {
+                return Err(Error::damaged("a module links to counters that are not its own"));
+            }
+            self.add(records, shape, body)
+        })
+    }
+
     /// Adds the slab whose words begin at `start`.
     pub fn add(
         &mut self,
-        layout: &SlabLayout,
         records: &mut Records,
+        shape: &SlabShape,
         start: u64,
     ) -> Result<(), Error> {
-        let words = records.nonzero_words(start, self.build.map.slab_words)?;
-        let regions_at = |&(word, value)| layout.regions_at(word).map(move |it| (it, word, value));
-        for (region, word, value) in words.iter().flat_map(regions_at) {
-            let (function, index) = (region.function, word - region.words.start);
-            match region.kind {
-                RegionKind::Array { first_path } => {
-                    self.count(function, first_path + index, value)?;
+        let words = records.nonzero_words(start, shape.words)?;
+        let mut rest = &words[..];
+        while let Some(&(word, _)) = rest.first() {
+            let next = shape.modules.partition_point(|&(first_word, _)| first_word <= word);
+            let end = shape.modules.get(next).map_or(u64::MAX, |module| module.0);
+            let own;
+            (own, rest) = rest.split_at(rest.partition_point(|&(word, _)| word < end));
+            let Some(&(first_word, id)) = shape.modules[..next].last() else { continue };
+            let build = self.profile.builds.get_mut(&id).expect("the shape was checked");
+            let layout = match self.layouts.entry(id) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(SlabLayout::of_index(&build.map)?),
+            };
+            let mut module = ModuleCounts { build, saturated: false };
+            module.add(records, layout, own, first_word)?;
+            if module.saturated {
+                self.profile.losses.insert(Loss::Saturated);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct ModuleCounts<'a> {
+    build: &'a mut Build,
+    saturated: bool,
+}
+
+impl ModuleCounts<'_> {
+    fn add(
+        &mut self,
+        records: &mut Records,
+        layout: &SlabLayout,
+        words: &Words,
+        first_word: u64,
+    ) -> Result<(), Error> {
+        for &(word, value) in words {
+            for region in layout.regions_at(word - first_word) {
+                let (function, index) = (region.function, word - first_word - region.words.start);
+                match region.kind {
+                    RegionKind::Array { first_path } => {
+                        self.count(function, first_path + index, value)?;
+                    }
+                    RegionKind::Table { .. } if index == 0 => {
+                        self.add_overflow(records, function, value)?;
+                    }
+                    RegionKind::Table { slots } if index <= slots => {
+                        self.count(function, value - 1, value_at(words, word + slots))?;
+                    }
+                    // A count is read with its key. One with no key was made after the keys were read.
+                    RegionKind::Table { .. } => {}
                 }
-                RegionKind::Table { .. } if index == 0 => {
-                    self.add_overflow(records, function, value)?;
-                }
-                RegionKind::Table { slots } if index <= slots => {
-                    self.count(function, value - 1, value_at(&words, word + slots))?;
-                }
-                // A count is read with its key. One with no key was made after the keys were read.
-                RegionKind::Table { .. } => {}
             }
         }
         Ok(())
@@ -67,7 +150,7 @@ impl Slabs {
     }
 }
 
-fn value_at(nonzero_words: &[(u64, u64)], index: u64) -> u64 {
+fn value_at(nonzero_words: &Words, index: u64) -> u64 {
     let found = nonzero_words.binary_search_by_key(&index, |&(word, _)| word);
     found.map_or(0, |at| nonzero_words[at].1)
 }

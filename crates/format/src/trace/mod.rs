@@ -11,7 +11,7 @@ pub use self::write::Writer;
 use crate::v1::frozen::{Stores, frozen};
 
 pub const MAGIC: [u8; 8] = *b"\x89PATHWPP";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// The first byte of each kind of section.
 mod section {

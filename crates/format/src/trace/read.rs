@@ -68,7 +68,7 @@ fn split(bytes: &[u8]) -> Result<Sections<'_>, Error> {
         return Err(Error::Foreign(None));
     }
     match number(take(MAGIC.len(), 4)?) as u32 {
-        VERSION => {}
+        1..=VERSION => {}
         0 => return Err(Error::damaged("its format version is 0")),
         found => return Err(Error::NewerTrace { found, newest: VERSION }),
     }

@@ -35,7 +35,7 @@ impl<W: Write> Writer<W> {
 
     /// Events number the modules in the order of these calls.
     pub fn add_module(&mut self, map: &ModuleMap) -> io::Result<()> {
-        self.section(section::MAPS, &deflate(&encode_map(map))?)
+        self.section(section::MAPS, &deflate(&encode_map(map).map_err(io::Error::other)?)?)
     }
 
     /// `threads` are in the order in which they began, each with its name. Returns the file's size.

@@ -46,8 +46,9 @@ stores!(as is: bool, u8, u32, u64, String, (i64, u32));
 stores!(ids: NameId, FileId, ScopeId, LocationId);
 
 /// Defines stored types, each converted field by field to the type of the same name in `$model`.
+/// Fields after a `;` came later, and take their default.
 macro_rules! frozen {
-    ($model:ident: $(struct $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
+    ($model:ident: $(struct $name:ident { $($field:ident: $type:ty),* $(,)? $(; $($later:ident),*)? })*) => {$(
         #[derive(serde::Serialize, serde::Deserialize)]
         pub(crate) struct $name { $($field: $type),* }
 
@@ -56,7 +57,7 @@ macro_rules! frozen {
                 Self { $($field: Stores::store(&model.$field)),* }
             }
             fn load(self) -> Result<$model::$name, pathprof_paths::InvalidNumbering> {
-                Ok($model::$name { $($field: self.$field.load()?),* })
+                Ok($model::$name { $($field: self.$field.load()?,)* $($($later: Default::default(),)*)? })
             }
         }
     )*};

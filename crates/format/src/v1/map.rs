@@ -11,7 +11,8 @@ frozen! { model:
     struct ModuleMap {
         name: Vec<u8>, directory: Vec<u8>, at: At, mode: Mode, debug_info_for_profiling: bool,
         names: Vec<Vec<u8>>, files: Vec<SourceFile>, scopes: Vec<Scope>, locations: Vec<Location>,
-        functions: Vec<FunctionMap>, skipped: Vec<Skipped>, slab_words: u64,
+        functions: Vec<FunctionMap>, skipped: Vec<Skipped>, slab_words: u64;
+        has_debug_info
     }
     struct SourceFile { directory: Vec<u8>, name: Vec<u8>, checksum: Option<String> }
     struct Scope { symbol: u32, file: u32, function_line: u32 }
@@ -91,14 +92,11 @@ impl Stores<paths::Numbering> for Numbering {
     }
 }
 
-pub fn encode_map(map: &model::ModuleMap) -> Vec<u8> {
-    codec::encode(&ModuleMap::store(map))
-}
-
 /// Decodes and validates a module's maps.
-pub fn decode_map(bytes: &[u8]) -> Result<model::ModuleMap, Error> {
+pub(crate) fn decode_map(bytes: &[u8]) -> Result<model::ModuleMap, Error> {
     Error::check_limit("the size of a path map", bytes.len() as u64, limits::MAP_BYTES)?;
-    let map = codec::decode::<ModuleMap>(bytes, "a path map")?.load()?;
+    let mut map = codec::decode::<ModuleMap>(bytes, "a path map")?.load()?;
+    map.has_debug_info = !map.scopes.is_empty();
     validate(&map)?;
     Ok(map)
 }

@@ -21,7 +21,7 @@ pub struct Header {
     pub live_end: U64,
     pub losses: U64,
     pub images: U64,
-    pub samples: U64,
+    pub tagged: U64,
     pub modules: [U64; 120],
 }
 
@@ -66,10 +66,10 @@ pub struct OverflowRecord {
     pub tag: [u8; 8],
 }
 
+/// It follows a link and [`SAMPLE_TAG`].
 #[derive(FromBytes)]
 #[repr(C)]
 pub struct SampleRecord {
-    pub tag: [u8; 8],
     pub event: [u8; 32],
     pub period: U64,
     pub taken: U64,

@@ -1,19 +1,14 @@
-//! The sealed part of a file: a whole [`Profile`] under one checksum, as `merge` writes it.
+//! The sealed part of a file: a whole [`Profile`] under one checksum, as `merge` wrote it.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
-use pathprof_abi::file::{MAGIC, VERSION};
 use pathprof_profile::counts::{Build, BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 use pathprof_profile::map::Bytes;
-use serde::{Deserialize, Serialize};
-use zerocopy::{FromZeros, IntoBytes};
+use serde::Deserialize;
 
-use super::records::Header;
 use crate::{Error, codec};
 
-/// The stored form. Changing it changes the file format.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Sealed<'a> {
     #[serde(borrow)]
     builds: Vec<SealedBuild<'a>>,
@@ -23,14 +18,14 @@ struct Sealed<'a> {
     sampling: Vec<(SampledEvent, u64, u64)>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct SealedBuild<'a> {
     /// Still encoded, so that a reader that has met this build need not decode it again.
     map: &'a [u8],
     paths: Vec<SealedPath>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct SealedPath {
     function: u32,
     path: u64,
@@ -38,38 +33,9 @@ struct SealedPath {
     samples: BTreeMap<String, u64>,
 }
 
-/// Writes a whole profile file. Equal profiles give equal bytes.
-pub fn write(profile: &Profile, mut out: impl Write) -> io::Result<()> {
-    let mut builds = Vec::new();
-    for build in profile.builds.values() {
-        let paths = build.tallies.iter().map(|(&(function, path), tally)| SealedPath {
-            function,
-            path,
-            count: tally.count,
-            samples: tally.samples.clone(),
-        });
-        builds.push(SealedBuild { map: &build.stored_map, paths: paths.collect() });
-    }
-    let losses = crate::losses::to_bits(&profile.losses);
-    let sampling = profile.sampling.iter();
-    let sampling = sampling.map(|(event, sum)| (event.clone(), sum.taken, sum.pathless)).collect();
-    let images = profile.images.clone();
-    let sealed = codec::encode(&Sealed { builds, images, losses, sampling });
-    let header = Header {
-        magic: MAGIC,
-        version: VERSION.into(),
-        sealed_checksum: crc32fast::hash(&sealed).into(),
-        sealed_bytes: (sealed.len() as u64).into(),
-        sealed_bytes_inverted: (!(sealed.len() as u64)).into(),
-        ..Header::new_zeroed()
-    };
-    out.write_all(header.as_bytes())?;
-    out.write_all(&sealed)
-}
-
 pub(crate) fn decode(
     bytes: &[u8],
-    mut build_of: impl FnMut(&[u8]) -> Result<(BuildId, Build), Error>,
+    mut build_of: impl FnMut(BuildId, &[u8]) -> Result<Build, Error>,
 ) -> Result<Profile, Error> {
     let sealed: Sealed = codec::decode(bytes, "its sealed part")?;
     let losses = crate::losses::from_bits(sealed.losses)?;
@@ -78,7 +44,8 @@ pub(crate) fn decode(
         profile.add_sampling(event, SampleTotals { taken, pathless });
     }
     for stored in sealed.builds {
-        let (id, mut build) = build_of(stored.map)?;
+        let id = codec::hash(stored.map);
+        let mut build = build_of(id, stored.map)?;
         for SealedPath { function, path, count, samples } in stored.paths {
             if build.record(function, path, &Tally { count, samples })? {
                 profile.losses.insert(Loss::Saturated);

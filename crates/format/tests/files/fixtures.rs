@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pathprof_abi::file::{ModulePlace, counters_checksum};
 use pathprof_format::{Error, Reader, encode_map};
 use pathprof_paths::{End, EndKind, Input, Node, Numbering, StartKind};
 use pathprof_profile::counts::Profile;
@@ -61,6 +62,7 @@ pub fn module(name: &str) -> ModuleMap {
         directory: b"/src".into(),
         at: At::Source,
         mode: Mode::COUNT,
+        has_debug_info: true,
         debug_info_for_profiling: false,
         names: vec![b"f".into()],
         files: vec![SourceFile { directory: b"/src".into(), name: name.into(), checksum: None }],
@@ -130,7 +132,7 @@ impl LiveFile {
     }
 
     pub fn add_module(&mut self, map: &ModuleMap) -> u64 {
-        let bytes = encode_map(map);
+        let bytes = encode_map(map).unwrap();
         let build = pathprof_format::hash(&bytes);
         self.push(64 + 8 * (build % 120), &[build, bytes.len() as u64, map.slab_words, 0], &bytes)
     }
@@ -140,6 +142,31 @@ impl LiveFile {
         let slab = self.push(module + 32, &fields, &vec![0; 8 * SLAB_WORDS as usize]);
         words.iter().for_each(|&(word, value)| self.set(slab + 64 + 8 * word, value));
         slab
+    }
+
+    /// Adds the counters of an image, with each module at a word of a slab that is this long.
+    pub fn add_counters(&mut self, modules: &[(u64, u64)], slab_words: u64) -> u64 {
+        let places: Vec<_> = modules.iter().map(|&(at, word)| (self.get(at + 8), word)).collect();
+        let checksum = counters_checksum(
+            slab_words,
+            places.iter().map(|&(build, first_word)| ModulePlace { build, first_word }),
+        );
+        let words = places.iter().flat_map(|&(build, word)| [build, word]);
+        let body: Vec<u8> = words.flat_map(u64::to_le_bytes).collect();
+        let tag = u64::from_le_bytes(*b"counters");
+        self.push(56, &[tag, checksum, slab_words, modules.len() as u64, 0, 0, 0, 0, 0, 0], &body)
+    }
+
+    /// Adds a thread's slab to such counters, or else their shared slab.
+    pub fn add_image_slab(&mut self, counters: u64, is_shared: bool, words: &[(u64, u64)]) -> u64 {
+        let fields = [self.get(counters + 16), 0, 0, 0, 0, 0, 0];
+        let zeros = vec![0; 8 * self.get(counters + 24) as usize];
+        let start = match is_shared {
+            true => self.push(counters + 40, &[], &zeros),
+            false => self.push(counters + 48, &fields, &zeros) + 64,
+        };
+        words.iter().for_each(|&(word, value)| self.set(start + 8 * word, value));
+        start
     }
 
     pub fn add_overflow(&mut self, slab: u64, slots: &[[u64; 2]]) -> u64 {

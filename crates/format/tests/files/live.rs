@@ -96,7 +96,7 @@ fn each_kind_of_damage_is_named() {
         (LiveFile::LIVE_END, end + 1, "cut short"),
         (LiveFile::LIVE_END, end - 1, "out of bounds"),
         (LiveFile::LOSSES, 1 << 62, "no program sets"),
-        (8, 2, "format version 2"),
+        (8, 3, "format version 3"),
     ] {
         let mut damaged = LiveFile(file.0.clone());
         damaged.set(offset, value);
@@ -142,4 +142,53 @@ fn a_file_can_be_read_while_it_grows() {
         }
     });
     assert_eq!(count(), SLABS);
+}
+
+/// An image of two modules with a gap between them, added to a file that an old program used.
+fn with_image() -> (LiveFile, u64) {
+    const SECOND: u64 = SLAB_WORDS + 32;
+    let Example { mut file, module: first, .. } = example();
+    let second = file.add_module(&module("b.c"));
+    let counters = file.add_counters(&[(second, SECOND), (first, 8)], SECOND + SLAB_WORDS);
+    file.add_image_slab(counters, true, &[(0, 99), (8 + 1, 1000), (SECOND + 2, 5)]);
+    let hashed = [(SECOND + KEY_WORD, 41), (SECOND + COUNT_WORD, 6)];
+    file.add_image_slab(
+        counters,
+        false,
+        &[(SECOND - 1, 99), (SECOND + 2, 20), hashed[0], hashed[1]],
+    );
+    (file, counters)
+}
+
+#[test]
+fn an_images_slabs_are_shared_out_among_its_modules() {
+    let profile = read(&with_image().0.0).unwrap();
+    let counts_of = |name: &str| -> Vec<_> {
+        let build = profile.builds.values().find(|it| it.map.name == name.as_bytes()).unwrap();
+        build.tallies.iter().map(|(&(_, path), tally)| (path, tally.count)).collect()
+    };
+    assert_eq!(counts_of("a.c"), [&[(1, 1011)], &COUNTS[1..]].concat());
+    assert_eq!(counts_of("b.c"), [(2, 25), (40, 6)]);
+}
+
+#[test]
+fn damage_to_an_images_counters_is_named() {
+    let (file, counters) = with_image();
+    for (offset, value, cause) in [
+        (8, 0, "no known kind"),
+        (24, 5, "checksum of a program's counters"),
+        (32, u64::MAX, "the limit is"),
+        (40, counters, "overlaps another"),
+        (96, 0, "checksum of a program's counters"),
+    ] {
+        let mut damaged = LiveFile(file.0.clone());
+        damaged.set(counters + offset, value);
+        let message = refusal(&damaged.0);
+        assert!(message.contains(cause), "{value} at {offset}: {message}");
+    }
+    for (words, slab_words) in [([0, 1], 3 * SLAB_WORDS), ([0, SLAB_WORDS], 2 * SLAB_WORDS - 1)] {
+        let Example { mut file, module, .. } = example();
+        file.add_counters(&words.map(|word| (module, word)), slab_words);
+        assert!(refusal(&file.0).contains("do not fit in their slab"));
+    }
 }

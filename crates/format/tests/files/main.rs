@@ -1,5 +1,6 @@
 //! Tests of reading, writing and summing, on files that are built here byte by byte.
 
+mod encoding;
 mod fixtures;
 mod legacy;
 mod live;

@@ -1,4 +1,4 @@
-use pathprof_format::encode_map;
+use pathprof_format::{Reader, validate};
 use pathprof_profile::map::*;
 
 use crate::fixtures::{SLAB_WORDS, module};
@@ -11,11 +11,6 @@ fn entry(map: &mut ModuleMap) -> &mut Block {
 
 fn array(map: &mut ModuleMap) -> &mut CounterArray {
     &mut map.functions[0].counters.arrays[0]
-}
-
-#[test]
-fn a_map_survives_encoding() {
-    assert_eq!(pathprof_format::decode_map(&encode_map(&module("a.c"))).unwrap(), module("a.c"));
 }
 
 #[test]
@@ -75,8 +70,7 @@ fn every_reference_is_checked() {
     for (index, (spoil, cause)) in cases.iter().enumerate() {
         let mut map = module("a.c");
         spoil(&mut map);
-        let message =
-            pathprof_format::decode_map(&encode_map(&map)).map(drop).unwrap_err().to_string();
+        let message = validate(&map).unwrap_err().to_string();
         assert!(message.contains(cause), "case {index}: {message}");
     }
 }
@@ -84,7 +78,5 @@ fn every_reference_is_checked() {
 #[test]
 fn a_length_that_the_bytes_cannot_hold_is_refused() {
     let huge_name = [&[253][..], &(1u64 << 60).to_le_bytes(), b"a.c"].concat();
-    assert!(
-        pathprof_format::decode_map(&huge_name).unwrap_err().to_string().contains("ends early")
-    );
+    assert!(Reader::default().build(&huge_name).unwrap_err().to_string().contains("ends early"));
 }

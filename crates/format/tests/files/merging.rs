@@ -13,7 +13,7 @@ fn profile_of(entries: &[Entry]) -> Profile {
     let (mut profile, mut reader) = (Profile::default(), Reader::default());
     for &(name, path, count, samples, started) in entries {
         let map = module(["a.c", "b.c", "c.c"][name]);
-        let (id, mut build) = reader.build(&encode_map(&map)).unwrap();
+        let (id, mut build) = reader.build(&encode_map(&map).unwrap()).unwrap();
         let tally = Tally { count, samples: [("time".to_owned(), samples)].into() };
         assert!(!build.record(0, path, &tally).unwrap());
         profile.add_build(id, build);

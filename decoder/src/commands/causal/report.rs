@@ -44,7 +44,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     ensure!(!runs.is_empty(), "{title}: it is empty");
     let has_paths = args.paths.is_some() || profile.exists();
     let paths = if has_paths {
-        CausalPaths::of(load::sum(std::slice::from_ref(&profile), None)?.profile)
+        let files = std::slice::from_ref(&profile);
+        let mut paths = CausalPaths::of(load::sum(files, None)?.profile);
+        load::check_maps(&mut paths.program, files)?;
+        paths
     } else {
         CausalPaths::default()
     };

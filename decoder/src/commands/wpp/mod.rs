@@ -44,7 +44,7 @@ impl Files {
         let trace = Reader::default().read_trace(&self.trace);
         let recording = Recording::new(load::explained(trace, &self.trace, advice)?);
         drop(spinner);
-        load::warn_of_incomplete(&recording.program);
+        load::warn_of_losses(&recording.trace.losses);
         Ok(recording)
     }
 

@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         recorder.record(program, args.memory_limit, &show, out)
     })?;
     let Summary { status, events, threads, file_bytes, losses } = summary;
-    losses.into_iter().for_each(|loss| tracing::warn!("{}", loss.explain().message));
+    load::warn_of_losses(&losses);
     if events == 0 {
         tracing::warn!("the program sent no events. Was it built with --pp-mode=trace?");
     } else if !args.quiet {

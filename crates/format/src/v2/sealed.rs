@@ -1,0 +1,130 @@
+//! The sealed part, which `merge` writes: a frame of counts, then each build's maps.
+
+use pathprof_profile::counts::{Build, BuildId, Loss, Profile, SampleTotals, Tally};
+use std::borrow::Cow;
+
+use super::columns::{Frame, OUT_OF_RANGE, Reader, Writer, columns};
+use super::map::encode_map;
+use super::{Decoded, TAG};
+use crate::{Error, limits, losses};
+
+columns!(COUNT TEXT HASH NUMBER FUNCTION PATH RUNS SAMPLES);
+
+/// Equal profiles give equal bytes. Fails if a reader would refuse them as too large.
+pub(crate) fn encode(profile: &Profile) -> Result<Vec<u8>, Error> {
+    let maps = profile.builds.values().map(|build| match &*build.map.stored {
+        // It was read from version 1, whole.
+        [] => encode_map(build.map.part(0)).map(Cow::Owned),
+        stored => Ok(Cow::Borrowed(stored)),
+    });
+    let maps = maps.collect::<Result<Vec<_>, Error>>()?;
+    let mut out = Writer::new(COLUMNS);
+    out.number(NUMBER, losses::to_bits(&profile.losses));
+    out.length(COUNT, profile.sampling.len());
+    for ((event, period), totals) in &profile.sampling {
+        out.text(TEXT, event.as_bytes());
+        [*period, totals.taken, totals.pathless].into_iter().for_each(|it| out.number(NUMBER, it));
+    }
+    out.length(COUNT, profile.images.len());
+    for (image, starts) in &profile.images {
+        out.text(TEXT, image);
+        out.length(COUNT, starts.len());
+        let mut last = 0;
+        for (&build, &started) in starts {
+            out.hash(HASH, build);
+            out.near(NUMBER, std::mem::replace(&mut last, started), started);
+        }
+    }
+    out.length(COUNT, profile.builds.len());
+    for ((&id, build), map) in profile.builds.iter().zip(&maps) {
+        out.hash(HASH, id);
+        out.length(NUMBER, map.len());
+        out.length(COUNT, build.tallies.len());
+        let mut last = (0, 0);
+        for (&(function, path), tally) in &build.tallies {
+            out.number(FUNCTION, function - last.0);
+            out.number(PATH, if function == last.0 { path - last.1 } else { path });
+            write_tally(&mut out, tally);
+            last = (function, path);
+        }
+    }
+    let mut bytes = vec![TAG];
+    Error::check_output("the size of its counts", out.finish(&mut bytes), limits::HELD_BYTES)?;
+    let size = maps.iter().fold(bytes.len(), |size, map| size + map.len());
+    Error::check_output("the size of its sealed part", size as u64, limits::HELD_BYTES)?;
+    maps.iter().for_each(|map| bytes.extend_from_slice(map));
+    Ok(bytes)
+}
+
+fn write_tally(out: &mut Writer, tally: &Tally) {
+    out.number(RUNS, tally.count);
+    out.length(SAMPLES, tally.samples.len());
+    for (event, &samples) in &tally.samples {
+        out.text(TEXT, event.as_bytes());
+        out.number(SAMPLES, samples);
+    }
+}
+
+fn read_tally(from: &mut Reader) -> Decoded<Tally> {
+    let count = from.number(RUNS)?;
+    let samples = from.list(SAMPLES, |from| Ok((from.string(TEXT)?, from.number(SAMPLES)?)))?;
+    Ok(Tally { count, samples: samples.into_iter().collect() })
+}
+
+pub(crate) fn decode(
+    bytes: &[u8],
+    mut build_of: impl FnMut(BuildId, &[u8]) -> Result<Build, Error>,
+) -> Result<Profile, Error> {
+    let damaged = |cause| Error::damaged(format!("its sealed part cannot be decoded: {cause}"));
+    let mut maps = &bytes[1..];
+    let frame = Frame::take(&mut maps).map_err(damaged)?;
+    Error::check_limit("the size of its counts", frame.size, limits::HELD_BYTES)?;
+    let mut profile = Profile::default();
+    // Why a build was refused, which says more than a frame's own errors can.
+    let mut refusal = None;
+    let read = frame.expand(|from| {
+        let losses = from.number(NUMBER)?;
+        from.list(COUNT, |from| {
+            let event = (from.string(TEXT)?, from.number(NUMBER)?);
+            let (taken, pathless) = (from.number(NUMBER)?, from.number(NUMBER)?);
+            profile.add_sampling(event, SampleTotals { taken, pathless });
+            Ok(())
+        })?;
+        from.list(COUNT, |from| {
+            let (image, mut started) = (from.text(TEXT)?, 0_u64);
+            let starts = from.list(COUNT, |from| {
+                let build = from.hash(HASH)?;
+                started = from.near(NUMBER, started)?;
+                Ok((build, started))
+            })?;
+            profile.add_starts(image, starts);
+            Ok(())
+        })?;
+        from.list(COUNT, |from| {
+            let id = from.hash(HASH)?;
+            let map = maps.split_off(..from.number::<usize>(NUMBER)?).ok_or("it ends early")?;
+            let mut build = build_of(id, map).map_err(|error| {
+                refusal = Some(error);
+                "a map is refused"
+            })?;
+            let (mut function, mut path) = (0_u32, 0_u64);
+            from.list(COUNT, |from| {
+                let step = from.number(FUNCTION)?;
+                function = function.checked_add(step).ok_or(OUT_OF_RANGE)?;
+                let base = if step == 0 { path } else { 0 };
+                path = base.checked_add(from.number(PATH)?).ok_or(OUT_OF_RANGE)?;
+                let saturated = build.record(function, path, &read_tally(from)?);
+                if saturated.map_err(|_| "it counts a path that does not exist")? {
+                    profile.losses.insert(Loss::Saturated);
+                }
+                Ok(())
+            })?;
+            profile.add_build(id, build);
+            Ok(())
+        })?;
+        maps.is_empty().then_some(losses).ok_or("it has bytes left over")
+    });
+    let losses = read.map_err(|cause| refusal.unwrap_or_else(|| damaged(cause)))?;
+    profile.losses.extend(losses::from_bits(losses)?);
+    Ok(profile)
+}
