@@ -15,7 +15,7 @@ struct ScopeFacts {
 
 struct UnitFacts {
   Bytes Directory;
-  bool IsForProfiling;
+  bool Exists, IsForProfiling;
 };
 
 extern "C" {
@@ -33,7 +33,7 @@ uint32_t pathprof_discriminator(const DILocation *At) { return At->getDiscrimina
 
 UnitFacts pathprof_unit_facts(const Module *M) {
   for (const DICompileUnit *Unit : M->debug_compile_units())
-    return {span(Unit->getDirectory()), Unit->getDebugInfoForProfiling()};
+    return {span(Unit->getDirectory()), true, Unit->getDebugInfoForProfiling()};
   return {};
 }
 

@@ -174,8 +174,33 @@ void pathprof_move_before(Instruction *Moved, Instruction *Before) {
   Moved->moveBefore(*Before->getParent(), Before->getIterator());
 }
 
-// Keeps a global from both the optimiser and the linker's garbage collection.
-void pathprof_keep(GlobalVariable *Global) { appendToUsed(*Global->getParent(), {Global}); }
+void pathprof_append_to_used(Module *M, Span<GlobalValue *> Kept) {
+  appendToUsed(*M, Kept.items());
+}
+
+// A section that is named outright would take room in the file. The second attribute holds under
+// -fno-zero-initialized-in-bss, and the code model under -mcmodel=medium.
+void pathprof_set_zeros_section(GlobalVariable *Global, Bytes Name) {
+  Global->addAttribute("bss-section", Name.text());
+  Global->addAttribute("data-section", Name.text());
+  Global->setCodeModel(CodeModel::Small);
+}
+
+SSAUpdater *pathprof_new_updater(Value *Like) {
+  auto *Updater = new SSAUpdater;
+  Updater->Initialize(Like->getType(), "");
+  return Updater;
+}
+
+void pathprof_updater_define(SSAUpdater *Updater, BasicBlock *Block, Value *Defined) {
+  Updater->AddAvailableValue(Block, Defined);
+}
+
+Value *pathprof_updater_at_top(SSAUpdater *Updater, BasicBlock *Block) {
+  return Updater->GetValueInMiddleOfBlock(Block);
+}
+
+void pathprof_drop_updater(SSAUpdater *Updater) { delete Updater; }
 
 // The verifier wants a position on each call in a function with debug info.
 IRBuilder<> *pathprof_builder_before(Instruction *Before) {

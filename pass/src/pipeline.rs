@@ -15,54 +15,56 @@ use std::ffi::OsStr;
 use pathprof_options::{At, DEFER_VARIABLE, Link, Options, SIGNATURE, VARIABLE};
 
 use crate::instrument::{self, defer};
-use crate::ir::{ModuleState, Preheaders, marker};
+use crate::ir::{Unit, marker};
 use crate::llvm::{Function, Hook, Module, Passes};
-use crate::lower::Lowering;
+use crate::lower::{self, Lowering};
 use crate::optimize::{self, Stage};
 
 /// Moves markers out of the optimiser's way.
-fn simplify_markers(function: Function, state: &ModuleState, stage: Stage) {
+fn simplify_markers(function: Function, unit: &Unit, stage: Stage) {
     if stage == Stage::BeforeVectorizer {
-        optimize::hoist_markers_above_tail_calls(function, state, stage);
+        optimize::hoist_markers_above_tail_calls(function, unit, stage);
     }
     optimize::fold_selects(function);
-    optimize::sink_counts(&function.analyze().with_simplified_loops(), state, stage);
+    optimize::sink_counts(&function.analyze().with_simplified_loops(), unit, stage);
 }
 
-/// Makes the markers as cheap as they can be, and then turns them into code.
-fn finish(module: Module, mut state: ModuleState, link: Link, is_o0: bool) {
-    let functions: Vec<_> = module.functions().filter(|&each| marker::any_in(each)).collect();
-    for &function in &functions {
-        optimize::hoist_markers_above_tail_calls(function, &state, Stage::Finished);
+/// Makes the markers as cheap as they can be.
+fn optimize_markers(functions: &[Function], unit: &mut Unit, is_o0: bool) {
+    for &function in functions {
+        optimize::hoist_markers_above_tail_calls(function, unit, Stage::Finished);
     }
-    let optimizes_counts = !is_o0 && state.map.mode.counts();
-    if optimizes_counts {
-        functions.iter().copied().for_each(optimize::isolate_short_cycles);
-        if !state.map.mode.samples() {
-            optimize::merge_counts(&functions, &mut state);
-        }
+    if is_o0 || !unit.map.mode.counts() {
+        return;
     }
-    // The map is final from here on.
-    let lowering = Lowering::new(module, &state, link, &functions);
-    for function in functions {
-        let mut preheaders = Preheaders::default();
-        if optimizes_counts && !function.has("optnone") {
-            let analyses = function.analyze().with_simplified_loops();
-            let mut latches = optimize::sink_counts(&analyses, &state, Stage::Finished);
-            latches.extend(optimize::count_at_headers(&analyses, &latches));
-            preheaders = Preheaders::of_call_free_loops(&analyses);
-            // Left in place, an empty latch would cost a jump on every iteration.
-            latches.into_iter().for_each(|latch| latch.remove_if_empty());
-        }
-        lowering.lower(function, &preheaders);
+    functions.iter().copied().for_each(optimize::isolate_short_cycles);
+    if !unit.map.mode.samples() {
+        optimize::merge_counts(functions, unit);
     }
-    marker::remove_declarations(module);
+    for function in functions.iter().filter(|function| !function.has("optnone")) {
+        let analyses = function.analyze().with_simplified_loops();
+        let mut latches = optimize::sink_counts(&analyses, unit, Stage::Finished);
+        latches.extend(optimize::count_at_headers(&analyses, &latches));
+        // Left in place, an empty latch would cost a jump on every iteration.
+        latches.into_iter().for_each(|latch| latch.remove_if_empty());
+    }
+}
+
+fn finish(module: Module, units: Vec<Unit>, link: Link, is_o0: bool) -> Result<(), String> {
+    let mut lowering = Lowering::new(module, link, is_o0);
+    for mut unit in units {
+        let functions = unit.functions_with_markers(module);
+        optimize_markers(&functions, &mut unit, is_o0);
+        lowering.lower(&unit, &functions)?;
+    }
+    lowering.finish();
+    Ok(())
 }
 
 #[derive(Default)]
 pub struct Pipeline {
-    /// Present for as long as the module has markers.
-    pending: Option<ModuleState>,
+    /// The units whose markers have yet to be lowered.
+    pending: Vec<Unit>,
 }
 
 impl Passes for Pipeline {
@@ -80,26 +82,27 @@ impl Passes for Pipeline {
             defer::record(module, &options.filter, &for_link);
             return Ok(true);
         }
-        let (is_early, at_source) = (hook == Hook::BeforeOptimizer, options.at == At::Source);
-        if self.pending.is_none() && (at_source || !is_early) {
-            self.pending = instrument::run(module, &options, !is_o0 && !at_source)?;
+        let is_early = hook == Hook::BeforeOptimizer;
+        if self.pending.is_empty() && (options.at == At::Source || !is_early) {
+            self.pending = instrument::run(module, &options, is_o0)?;
         }
-        let has_markers = self.pending.is_some();
-        if let Some(state) = self.pending.take_if(|_| !is_early) {
-            finish(module, state, options.link, is_o0);
+        let has_markers = !self.pending.is_empty();
+        if has_markers && !is_early {
+            finish(module, std::mem::take(&mut self.pending), options.link, is_o0)?;
         }
         // Their maps stay. Their code may call what the program is not linked with.
         let drops_unused = options.keeps_unused() && !is_early;
         if drops_unused {
             module.remove_unused_globals();
         }
-        Ok(has_markers || was_deferred || drops_unused)
+        let has_hooks = !is_early && lower::add_hooks(module, options.mode);
+        Ok(has_markers || has_hooks || was_deferred || drops_unused)
     }
 
     fn run_on_function(&mut self, function: Function, is_before_vectorizer: bool) -> bool {
         let stage = if is_before_vectorizer { Stage::BeforeVectorizer } else { Stage::Simplifying };
-        let state = self.pending.as_ref().filter(|_| marker::any_in(function));
-        state.inspect(|state| simplify_markers(function, state, stage)).is_some()
+        let unit = self.pending.first().filter(|_| marker::any_in(function));
+        unit.inspect(|unit| simplify_markers(function, unit, stage)).is_some()
     }
 }
 

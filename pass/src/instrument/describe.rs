@@ -1,13 +1,17 @@
 //! Records what a reader needs to know of a function's blocks, before anything changes them.
 
+use std::hash::{Hash, Hasher};
+
 use pathprof_profile::map::{self, Call, LocationId, Probe};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::graph::Blocks;
 use super::path_ends::Ending;
 use super::tables::Tables;
 use crate::ir::effects::{is_intrinsic, makes_no_code};
-use crate::llvm::{Analyses, Block, DebugLocation, Instruction, Loop, Opcode, Terminator};
+use crate::llvm::{
+    Analyses, Block, DebugLocation, Function, Instruction, Loop, Opcode, Terminator, Value,
+};
 
 /// Intrinsics that the optimiser makes from a condition.
 const BRANCH_FREE: [&str; 5] =
@@ -50,6 +54,18 @@ pub fn digest(blocks: &[map::Block], tables: &Tables) -> u64 {
         (block.instructions, block.calls.len(), locations, block.terminator.targets())
     };
     pathprof_format::digest(&blocks.iter().map(shape).collect::<Vec<_>>())
+}
+
+/// A digest of what the function computes: its operations, integers and external callees.
+pub fn code_digest(function: Function) -> u64 {
+    let mut hasher = FxHasher::default();
+    for at in function.instructions().filter(|&at| !makes_no_code(at)) {
+        (at.opcode(), at.predicate().map(|test| test as u32)).hash(&mut hasher);
+        at.operands().filter_map(Value::as_integer).for_each(|each| each.hash(&mut hasher));
+        let callee = at.as_call().and_then(|call| call.named_callee());
+        callee.iter().filter(|it| !it.is_local()).for_each(|it| it.name().hash(&mut hasher));
+    }
+    hasher.finish()
 }
 
 fn locations(code: &[Instruction], tables: &mut Tables) -> Vec<LocationId> {

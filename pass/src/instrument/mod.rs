@@ -10,29 +10,27 @@ mod peel;
 mod select;
 mod tables;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use pathprof_format::layout::SlabLayout;
-use pathprof_format::{function_key, hash};
+use pathprof_format::{digest, function_key, hash};
 use pathprof_options::Options;
 use pathprof_paths::Plan;
-use pathprof_profile::map::{Counters, FunctionMap, ModuleMap, Skipped};
+use pathprof_profile::map::{At, Counters, FunctionMap, ModuleMap, Skipped};
 use pathprof_profile::names;
 use pathprof_toolchain::{Platform, Processor, platform};
 
 use self::counters::{CounterLocation, EARLY_COUNT_LIMIT, SlabAllocator};
 use self::graph::Graph;
+use self::path_register::Register;
 use self::select::{Selection, directory_of};
 use self::tables::{Tables, full_path};
-use crate::ir::{Marker, ModuleState, effects};
+use crate::ir::{Marker, Unit, effects};
 use crate::llvm::{Builder, Function, Module};
 
-/// `None` if there is nothing to profile. `is_optimized` says that the optimiser has already run.
-pub fn run(
-    module: Module,
-    options: &Options,
-    is_optimized: bool,
-) -> Result<Option<ModuleState>, String> {
+/// Inline functions' units come first. There are none if there is nothing to profile.
+pub fn run(module: Module, options: &Options, is_o0: bool) -> Result<Vec<Unit>, String> {
     let selection = Selection::new(module, &options.filter);
     let has_work = !selection.chosen.is_empty() || !selection.skipped.is_empty();
     let processor = if has_work { processor_of(module)? } else { None };
@@ -40,40 +38,31 @@ pub fn run(
         save_ir(module, folder)?;
     }
     selection.mark_as_seen();
-    let Some(processor) = processor else { return Ok(None) };
+    let Some(processor) = processor else { return Ok(Vec::new()) };
 
     let directory = directory_of(module);
-    let blocks = selection.chosen.iter().map(|each| each.blocks().count()).sum();
-    let mut instrumenter = Instrumenter {
+    let instrumenter = Instrumenter {
+        module,
         options,
-        is_optimized,
+        processor,
+        is_o0,
         origin: hash(full_path(&directory, module.source_name()).as_os_str().as_encoded_bytes()),
-        tables: Tables::new(module.probe_checksums()),
-        slab: SlabAllocator::for_module(blocks),
-    };
-    let chosen = selection.chosen.into_iter().zip(0..);
-    let functions = chosen.map(|(each, index)| instrumenter.function(each, index)).collect();
-    let Instrumenter { mut tables, slab, .. } = instrumenter;
-    let skipped = (selection.skipped.iter())
-        .map(|&(each, why)| Skipped { symbol: tables.name(each.name()), reason: why.into() })
-        .collect();
-    let map = ModuleMap {
-        name: module.source_name().to_vec(),
         directory,
-        at: options.at,
-        mode: options.mode,
-        has_debug_info: !tables.scopes.items.is_empty(),
-        debug_info_for_profiling: module.compile_unit().is_for_profiling,
-        names: tables.names.into_keys().collect(),
-        files: tables.files.into_keys().collect(),
-        scopes: tables.scopes.into_keys().collect(),
-        locations: tables.locations.into_keys().collect(),
-        functions,
-        skipped,
-        slab_words: slab.words,
+        blocks: selection.chosen.iter().map(|each| each.blocks().count()).sum(),
+        probe_checksums: module.probe_checksums(),
     };
-    let layout = SlabLayout::of(&map).map_err(|error| error.to_string())?;
-    Ok(Some(ModuleState { map, layout, processor }))
+    // Markers that are still to be inlined must all be of one unit.
+    let stands_alone = |function: &Function| options.at == At::Optimized && function.is_link_once();
+    let (inline, others): (Vec<_>, Vec<_>) = selection.chosen.into_iter().partition(stands_alone);
+    let mut units = Vec::new();
+    for function in inline {
+        units
+            .push(Unit { inline_function: Some(function), ..instrumenter.unit(&[function], &[])? });
+    }
+    if !others.is_empty() || !selection.skipped.is_empty() {
+        units.push(instrumenter.unit(&others, &selection.skipped)?);
+    }
+    Ok(units)
 }
 
 /// `None` for the device half of an offloading build.
@@ -101,22 +90,68 @@ fn save_ir(module: Module, folder: &Path) -> Result<(), String> {
 }
 
 struct Instrumenter<'a> {
+    module: Module,
     options: &'a Options,
-    is_optimized: bool,
+    processor: Processor,
+    is_o0: bool,
+    directory: Vec<u8>,
     /// Tells this module's own functions from others of the same name and shape.
     origin: u64,
-    tables: Tables,
-    slab: SlabAllocator,
+    /// In the whole module.
+    blocks: usize,
+    probe_checksums: HashMap<u64, u64>,
 }
 
 impl Instrumenter<'_> {
-    fn function(&mut self, function: Function, index: u64) -> FunctionMap {
+    fn unit(&self, functions: &[Function], skipped: &[(Function, &str)]) -> Result<Unit, String> {
+        let mut tables = Tables::new(&self.probe_checksums);
+        // An inline function's counters must not depend on which module its copy is in.
+        let is_alone = matches!(functions, [only] if only.is_link_once());
+        let mut slab = SlabAllocator::for_module(if is_alone { 0 } else { self.blocks });
+        let functions = (functions.iter().zip(0..))
+            .map(|(&each, index)| self.function(each, index, &mut tables, &mut slab))
+            .collect();
+        let skipped = (skipped.iter())
+            .map(|&(each, why)| Skipped { symbol: tables.name(each.name()), reason: why.into() })
+            .collect();
+        let compile_unit = self.module.compile_unit();
+        let map = ModuleMap {
+            name: self.module.source_name().to_vec(),
+            directory: self.directory.clone(),
+            at: self.options.at,
+            mode: self.options.mode,
+            has_debug_info: compile_unit.exists,
+            debug_info_for_profiling: compile_unit.is_for_profiling,
+            names: tables.names.into_keys().collect(),
+            files: tables.files.into_keys().collect(),
+            scopes: tables.scopes.into_keys().collect(),
+            locations: tables.locations.into_keys().collect(),
+            functions,
+            skipped,
+            slab_words: slab.words,
+        };
+        let layout = SlabLayout::of(&map).map_err(|error| error.to_string())?;
+        Ok(Unit { map, layout, processor: self.processor, inline_function: None })
+    }
+
+    fn function(
+        &self,
+        function: Function,
+        index: u64,
+        tables: &mut Tables,
+        slab: &mut SlabAllocator,
+    ) -> FunctionMap {
         let Options { at, mode, .. } = *self.options;
-        let optimized = self.is_optimized && !function.has("optnone");
+        let is_unoptimized = self.is_o0 || function.has("optnone");
+        let optimized = !is_unoptimized && at == At::Optimized;
+        // rustc gives each crate's copy of an inline function internal linkage, but one symbol.
+        let is_shared = function.may_have_copies() || names::is_rust(function.name());
+        // A prefix map can give two programs' files one path, so the code is part of the origin.
+        let origin = (!is_shared).then(|| digest(&(self.origin, describe::code_digest(function))));
         let may_grow = optimized && effects::may_grow(function);
         let analyses = function.analyze();
         let mut graph = Graph::new(function, &analyses);
-        let blocks = describe::describe_blocks(&graph.blocks, &analyses, &mut self.tables);
+        let blocks = describe::describe_blocks(&graph.blocks, &analyses, tables);
         if may_grow {
             peel::peel_loops(&mut graph, &analyses);
         }
@@ -124,11 +159,16 @@ impl Instrumenter<'_> {
         // A sample in a path's last blocks would go to the next path.
         let may_count_early = may_grow && !mode.samples();
         let plan = Plan::new(graph.cfg, if may_count_early { EARLY_COUNT_LIMIT } else { 0 });
-        let layout = mode.counts().then(|| self.slab.allocate(&plan.sites, blocks.len()));
+        let layout = mode.counts().then(|| slab.allocate(&plan.sites, blocks.len()));
 
         let has_events = mode.samples() || mode.traces();
         let index = function.module().word(index).value();
-        path_register::build(&plan, &graph.blocks, optimized, &mut |builder, site, number_plus| {
+        let register = match (optimized, is_unoptimized && !function.has("presplitcoroutine")) {
+            (true, _) => Register::Final,
+            (_, true) => Register::InMemory,
+            _ => Register::ToBeOptimized,
+        };
+        path_register::build(&plan, &graph.blocks, register, &mut |builder, site, number_plus| {
             let count = layout.as_ref().map(|layout| match layout.locations[site] {
                 CounterLocation::Array { first_word } => Marker::Count {
                     word: number_plus(first_word.wrapping_sub(plan.sites[site].first_path)),
@@ -145,16 +185,13 @@ impl Instrumenter<'_> {
         }
         effects::admit_side_effects(function);
 
-        // rustc gives each crate's copy of an inline function internal linkage, but one symbol.
-        let is_shared = function.may_have_copies() || names::is_rust(function.name());
-        let origin = (!is_shared).then_some(self.origin);
-        let shape = describe::digest(&blocks, &self.tables);
+        let shape = describe::digest(&blocks, tables);
         FunctionMap {
             key: function_key(function.name(), origin, at, mode, shape, &plan.numbering),
-            symbol: self.tables.name(function.name()),
+            symbol: tables.name(function.name()),
             is_local: function.is_local(),
             optimized,
-            scope: function.subprogram().map(|scope| self.tables.scope(scope)),
+            scope: function.subprogram().map(|scope| tables.scope(scope)),
             blocks,
             numbering: plan.numbering,
             counters: layout.map_or_else(Counters::default, |layout| layout.counters),

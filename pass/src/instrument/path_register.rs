@@ -25,27 +25,51 @@ type EdgeId = (BlockId, BlockId);
 /// constant in a single addition.
 pub type CountPath<'a> = dyn FnMut(&Builder, usize, &dyn Fn(u64) -> Value) + 'a;
 
-/// `is_optimized` says that only the code generator is still to come.
-pub fn build(plan: &Plan, blocks: &Blocks, is_optimized: bool, count: &mut CountPath) {
+/// Where the register lives, which depends on what will run after the pass.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Register {
+    ToBeOptimized,
+    /// Only the code generator is still to come.
+    Final,
+    /// In one stack slot. At `-O0` each phi would get a slot of its own.
+    InMemory,
+}
+
+pub fn build(plan: &Plan, blocks: &Blocks, register: Register, count: &mut CountPath) {
+    let start = || Builder::at_start(blocks.ir(BlockId::new(0)).function());
+    let needs_slot = register == Register::InMemory && !plan.register_blocks.is_empty();
+    let slot = needs_slot.then(|| start().stack_slot(Type::WORD));
     let terminators = blocks.iter().map(|(block, _)| block.terminator()).collect();
     let mut builder = RegisterBuilder {
         plan,
         blocks,
-        is_optimized,
+        is_optimized: register == Register::Final,
+        slot,
         terminators,
         points: FxHashMap::default(),
         middles: FxHashMap::default(),
         registers: FxHashMap::default(),
     };
     builder.split_edges();
-    builder.build_register();
-    builder.count_paths(count);
+    if let Some(slot) = slot {
+        // A count on an edge reads the slot before that edge's update is stored.
+        builder.count_paths(count);
+        plan.on_entry.inspect(|&value| {
+            start().store(slot, start().word(value));
+        });
+        builder.store_updates(slot);
+    } else {
+        builder.build_register();
+        builder.count_paths(count);
+    }
 }
 
 struct RegisterBuilder<'a> {
     plan: &'a Plan,
     blocks: &'a Blocks,
     is_optimized: bool,
+    /// The register's address, if it is in memory.
+    slot: Option<Value>,
     /// Blocks get split, so a block's terminator is what identifies its edges.
     terminators: Vec<Instruction>,
     /// What an edge's code goes before, if it has a place that runs only when it is taken.
@@ -79,7 +103,8 @@ impl RegisterBuilder<'_> {
                 && (self.terminator(edge.0).is(Opcode::SWITCH)
                     || self.blocks.ir(edge.1).is_landing_pad());
             let is_addition = matches!(update, Update::Add(1..));
-            if is_costly_constant || (is_addition && !self.can_sink_onto(edge)) {
+            let is_store = self.slot.is_some() && *update != Update::Add(0);
+            if is_store || is_costly_constant || (is_addition && !self.can_sink_onto(edge)) {
                 self.find_insertion_point(edge);
             }
         }
@@ -110,7 +135,8 @@ impl RegisterBuilder<'_> {
         }
         let is_only_way_out =
             from.terminator().as_call().is_none() && from.successors().all(|at| at == to);
-        let is_only_way_in = to.predecessors().all(|at| at == from);
+        // In memory the order of accesses matters, so each edge needs a point of its own.
+        let is_only_way_in = self.slot.is_none() && to.predecessors().all(|at| at == from);
         let point = if is_only_way_out && self.blocks.ending(edge.0).exit.is_none() {
             self.blocks.ending(edge.0).bottom
         } else if is_only_way_in {
@@ -135,11 +161,16 @@ impl RegisterBuilder<'_> {
         }
     }
 
-    fn build_register(&mut self) {
+    fn updates_by_target(&self) -> FxHashMap<BlockId, Vec<(BlockId, Update)>> {
         let mut updates_into: FxHashMap<BlockId, Vec<(BlockId, Update)>> = FxHashMap::default();
         for (&(from, to), &update) in &self.plan.updates {
             updates_into.entry(to).or_default().push((from, update));
         }
+        updates_into
+    }
+
+    fn build_register(&mut self) {
+        let mut updates_into = self.updates_by_target();
         for &id in &self.plan.register_blocks {
             let block = self.blocks.ir(id);
             let updates = updates_into.remove(&id).unwrap_or_default();
@@ -152,10 +183,45 @@ impl RegisterBuilder<'_> {
             };
             if let Some(&restart) = self.plan.on_second_return.get(&id) {
                 for call in self.blocks.ending(id).reentry_points() {
-                    register = restart_on_second_return(call, register, restart);
+                    let (after, is_second) = detect_second_return(call);
+                    register = after.select(is_second, after.word(restart), register);
                 }
             }
             self.registers.insert(id, register);
+        }
+    }
+
+    fn store_updates(&self, slot: Value) {
+        let updated = |builder: &Builder, update| match update {
+            Update::Set(value) => builder.word(value),
+            Update::Add(value) => builder.plus(builder.load(Type::WORD, slot), value),
+        };
+        let mut updates_into = self.updates_by_target();
+        for &id in &self.plan.register_blocks {
+            let mut updates = updates_into.remove(&id).unwrap_or_default();
+            for (from, update) in updates.iter_mut().filter(|each| each.1 != Update::Add(0)) {
+                if let Some(&point) = self.points.get(&(*from, id)) {
+                    let builder = Builder::before(point);
+                    builder
+                        .store(slot, updated(&builder, std::mem::replace(update, Update::Add(0))));
+                }
+            }
+            // What is left is on edges that cannot be split, and arrives by a phi.
+            if updates.iter().any(|each| each.1 != Update::Add(0)) {
+                let arriving = updates.into_iter().map(|(from, update)| {
+                    let source = self.source((from, id));
+                    (source, updated(&Builder::before(source.terminator()), update))
+                });
+                let register = merge(self.blocks.ir(id), &arriving.collect());
+                Builder::before(self.blocks.ir(id).top()).store(slot, register);
+            }
+            if let Some(&restart) = self.plan.on_second_return.get(&id) {
+                for call in self.blocks.ending(id).reentry_points() {
+                    let (after, is_second) = detect_second_return(call);
+                    let register = after.load(Type::WORD, slot);
+                    after.store(slot, after.select(is_second, after.word(restart), register));
+                }
+            }
         }
     }
 
@@ -203,7 +269,9 @@ impl RegisterBuilder<'_> {
         match number {
             Number::Known(value) => builder.word(value.wrapping_add(plus)),
             Number::RegisterPlus(value) => {
-                builder.plus(self.registers[&block], value.wrapping_add(plus))
+                let load = |slot| builder.load(Type::WORD, slot);
+                let register = self.slot.map_or_else(|| self.registers[&block], load);
+                builder.plus(register, value.wrapping_add(plus))
             }
         }
     }
@@ -221,13 +289,14 @@ fn merge(block: Block, arriving: &FxHashMap<Block, Value>) -> Value {
 }
 
 /// After `longjmp` the register is stale, or garbage. A flag in the frame tells the two returns
-/// apart, and the second starts a new path.
-fn restart_on_second_return(call: Instruction, register: Value, restart: u64) -> Value {
+/// apart, and the second starts a new path. Returns a builder after the call, and that condition.
+fn detect_second_return(call: Instruction) -> (Builder, Value) {
     let has_returned = Builder::before(call.function().entry().top()).stack_slot(Type::WORD);
     let before = Builder::before(call);
     before.store_volatile(has_returned, before.word(0));
     let after = Builder::before(call.next().expect("a call is not a terminator"));
     let flag = after.load_volatile(Type::WORD, has_returned);
     after.store_volatile(has_returned, after.word(1));
-    after.select(after.is_nonzero(flag), after.word(restart), register)
+    let is_second = after.is_nonzero(flag);
+    (after, is_second)
 }

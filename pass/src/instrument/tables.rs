@@ -24,21 +24,21 @@ fn intern<T: Eq + Hash>(table: &mut Table<T>, item: T, digest: impl FnOnce() -> 
     index as u32
 }
 
-#[derive(Default)]
-pub struct Tables {
+pub struct Tables<'a> {
     pub names: Table<Bytes>,
     pub files: Table<SourceFile>,
     pub scopes: Table<Scope>,
     pub locations: Table<Location>,
     /// By the number that a pseudo-probe names its function with.
-    pub probe_checksums: HashMap<u64, u64>,
+    pub probe_checksums: &'a HashMap<u64, u64>,
     known_scopes: FxHashMap<DebugScope, ScopeId>,
     known_locations: FxHashMap<DebugLocation, LocationId>,
 }
 
-impl Tables {
-    pub fn new(probe_checksums: HashMap<u64, u64>) -> Self {
-        Self { probe_checksums, ..Self::default() }
+impl<'a> Tables<'a> {
+    pub fn new(probe_checksums: &'a HashMap<u64, u64>) -> Self {
+        let (names, files, scopes, locations, known_scopes, known_locations) = Default::default();
+        Self { names, files, scopes, locations, probe_checksums, known_scopes, known_locations }
     }
 
     pub fn name(&mut self, name: &[u8]) -> NameId {

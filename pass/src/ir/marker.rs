@@ -34,7 +34,7 @@ impl Marker {
         };
         let (module, name) = (builder.module, format!("{PREFIX}{name}"));
         let callee = module.function(&name).unwrap_or_else(|| declare(module, &name, &arguments));
-        builder.call(callee, &arguments);
+        builder.call(callee.value(), &arguments);
     }
 
     pub fn of(instruction: Instruction) -> Option<Self> {

@@ -1,12 +1,10 @@
-//! What the stages share: markers, what instructions can do, and the state of a module.
+//! What the stages share: markers, what instructions can do, and units.
 
 pub mod effects;
 pub mod marker;
-mod preheaders;
-mod state;
 mod tail_call;
+mod unit;
 
 pub use marker::Marker;
-pub use preheaders::Preheaders;
-pub use state::ModuleState;
 pub use tail_call::TailCall;
+pub use unit::Unit;

@@ -25,7 +25,10 @@ impl TailCall {
     ) -> Option<Self> {
         let mut above = std::iter::successors(block.terminator().previous(), |at| at.previous());
         let call = above.find(|&at| !is_free(at))?.as_call();
-        let call = call.filter(|call| call.is_marked_tail() && !call.is_inline_assembly())?;
+        // The verifier lets nothing come between `deoptimize` and its return.
+        let is_tail =
+            |call: &Call| call.is_marked_tail() || call.calls("llvm.experimental.deoptimize");
+        let call = call.filter(|call| is_tail(call) && !call.is_inline_assembly())?;
         let mut route = vec![block];
         loop {
             let next = match route[route.len() - 1].terminator_kind() {

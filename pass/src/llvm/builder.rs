@@ -16,6 +16,25 @@ pub struct Builder {
     raw: LLVMBuilderRef,
 }
 
+/// Inline assembly, which is neither moved nor removed.
+pub struct Assembly {
+    pub text: String,
+    pub constraints: String,
+    pub result: Option<Type>,
+    /// Wherever it ends up, the compiler then keeps nothing below the stack pointer.
+    pub calls: bool,
+}
+
+impl Assembly {
+    pub fn new(text: impl Into<String>, constraints: impl Into<String>) -> Self {
+        Self { text: text.into(), constraints: constraints.into(), result: None, calls: false }
+    }
+
+    pub fn giving(self, result: Type) -> Self {
+        Self { result: Some(result), ..self }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub enum AsmOperand {
     Value(Value),
@@ -52,7 +71,6 @@ impl Builder {
             = LLVMBuildSelect(c"");
         fn build_freeze(&self, value: Value) -> Value = LLVMBuildFreeze(c"");
         fn ptr_to_int(&self, value: Value, to: TypeRef) -> Value = LLVMBuildPtrToInt(c"");
-        fn int_to_ptr(&self, value: Value, to: TypeRef) -> Value = LLVMBuildIntToPtr(c"");
         fn int_cast(&self, value: Value, to: TypeRef) -> Value = LLVMBuildIntCast2(false, c"");
         fn alloca(&self, of: TypeRef) -> Value = LLVMBuildAlloca(c"");
         fn build_load(&self, of: TypeRef, address: Value) -> Instruction = LLVMBuildLoad2(c"");
@@ -142,60 +160,57 @@ impl Builder {
         load.value()
     }
 
-    /// Loads the word at an address in another address space.
-    pub fn load_from_space(&self, space: u32, address: Value) -> Value {
-        self.load(Type::WORD, self.int_to_ptr(address, self.module.context().pointer(space)))
-    }
-
     pub fn load_volatile(&self, kind: Type, address: Value) -> Value {
         let load = self.load(kind, address);
         Instruction(load).set_volatile();
         load
     }
 
-    pub fn store_volatile(&self, address: Value, value: Value) {
+    pub fn store(&self, address: Value, value: Value) -> Instruction {
         let store = self.build_store(value, address);
         store.hide_from_sanitizers();
-        store.set_volatile();
+        store
     }
 
-    pub fn call(&self, function: Function, arguments: &[Value]) {
-        self.build_call(function.signature(), function.value(), arguments);
+    pub fn store_volatile(&self, address: Value, value: Value) {
+        self.store(address, value).set_volatile();
+    }
+
+    /// Calls a function that returns nothing and never unwinds.
+    pub fn call(&self, callee: Value, arguments: &[Value]) {
+        self.build_call(self.signature(None, arguments), callee, arguments);
+    }
+
+    fn signature(&self, result: Option<Type>, arguments: &[Value]) -> TypeRef {
+        let types: Vec<_> = arguments.iter().map(|value| value.type_ref()).collect();
+        self.module.context().signature(result, &types)
     }
 
     fn build_call(&self, signature: TypeRef, callee: Value, arguments: &[Value]) -> Call {
         let (first, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
+        let (signature, name) = (signature.raw(), c"".as_ptr());
         // SAFETY: a handle has the layout of its pointer, and the array is only read.
-        unsafe {
-            LLVMBuildCall2(self.raw, signature.raw(), callee.raw(), first, count, c"".as_ptr())
-        }
-        .convert()
+        let call: Call =
+            unsafe { LLVMBuildCall2(self.raw, signature, callee.raw(), first, count, name) }
+                .convert();
+        let nounwind = self.module.context().attribute(attribute_kind("nounwind"), 0);
+        call.add(LLVMAttributeFunctionIndex, nounwind);
+        call
     }
 
-    /// Inline assembly. If its first constraint is a register to write, it gives a pointer. If it
-    /// `calls`, then wherever it ends up the compiler keeps nothing below the stack pointer.
-    pub fn assembly(
-        &self,
-        text: &str,
-        constraints: &str,
-        operands: &[AsmOperand],
-        calls: bool,
-    ) -> Value {
-        let context = self.module.context();
+    pub fn assembly(&self, code: Assembly, operands: &[AsmOperand]) -> Value {
+        let Assembly { text, constraints, result, calls } = code;
         let values: Vec<_> =
             operands.iter().map(|&(AsmOperand::Value(v) | AsmOperand::Memory(v))| v).collect();
-        let types: Vec<_> = values.iter().map(|value| value.type_ref()).collect();
-        let has_result = constraints.starts_with("=r") || constraints.starts_with("=&");
-        let signature = context.signature(has_result.then_some(Type::Pointer), &types);
+        let (context, signature) = (self.module.context(), self.signature(result, &values));
         let [(text, length), (list, size)] =
-            [text, constraints].map(|each| (each.as_ptr().cast(), each.len()));
+            [&text, &constraints].map(|each| (each.as_ptr().cast(), each.len()));
         let (of, dialect) = (signature.raw(), LLVMInlineAsmDialect::LLVMInlineAsmDialectATT);
         // SAFETY: each pointer and length are one string's.
         let code =
             unsafe { LLVMGetInlineAsm(of, text, length, list, size, 1, calls.into(), dialect, 0) };
         let call = self.build_call(signature, code.convert(), &values);
         call.hide_from_sanitizers();
-        call.add(LLVMAttributeFunctionIndex, context.attribute(attribute_kind("nounwind"), 0));
         let word = context.type_attribute(attribute_kind("elementtype"), self.type_ref(Type::WORD));
         for (number, operand) in (1..).zip(operands) {
             if let AsmOperand::Memory(_) = operand {

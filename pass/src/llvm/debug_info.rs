@@ -22,6 +22,7 @@ pub struct ScopeFacts<'a> {
 #[repr(C)]
 pub struct UnitFacts<'a> {
     pub directory: Span<'a, u8>,
+    pub exists: bool,
     pub is_for_profiling: bool,
 }
 

@@ -4,9 +4,9 @@ use std::ffi::CStr;
 
 use llvm_sys::comdat::LLVMSetComdat;
 use llvm_sys::core::*;
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMThreadLocalMode, LLVMVisibility};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMVisibility};
 
-use super::bind::Span;
+use super::bind::{Span, c_string};
 use super::handles::*;
 use super::version::ONLY_INACCESSIBLE_MEMORY;
 
@@ -16,9 +16,20 @@ pub fn attribute_kind(name: &str) -> u32 {
 }
 
 impl Constant {
+    bind! {
+        fn address(self, as_type: TypeRef) -> Constant = LLVMConstPtrToInt;
+        fn minus(self, other: Constant) -> Constant = LLVMConstSub;
+    }
+
     /// Lets any subclass be passed as a constant.
     pub fn constant(self) -> Self {
         self
+    }
+
+    /// The bytes from one global to another, which the linker works out.
+    pub fn distance_from(self, origin: Self) -> Self {
+        let word = self.type_ref().context().type_ref(Type::WORD);
+        self.address(word).minus(origin.address(word))
     }
 }
 
@@ -27,6 +38,7 @@ impl Global {
         pub fn module(self) -> Module = LLVMGetGlobalParent;
         fn linkage(self) -> LLVMLinkage = LLVMGetLinkage;
         pub(super) fn set_linkage(self, linkage: LLVMLinkage) = LLVMSetLinkage;
+        fn set_comdat(self, comdat: Comdat) = LLVMSetComdat;
         fn set_hidden(self) = LLVMSetVisibility(LLVMVisibility::LLVMHiddenVisibility);
     }
     shim! { fn set_dso_local(self) = pathprof_set_dso_local; }
@@ -41,6 +53,19 @@ impl Global {
         !self.is_local() && self.linkage() != LLVMLinkage::LLVMExternalLinkage
     }
 
+    /// Whether the linker keeps one copy of it, and a module that does not use it has none.
+    pub fn is_link_once(self) -> bool {
+        use LLVMLinkage::{LLVMLinkOnceAnyLinkage, LLVMLinkOnceODRLinkage};
+        matches!(self.linkage(), LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage)
+    }
+
+    /// Puts it in a COMDAT group, of which each executable or library keeps one.
+    pub fn share(self, group: &str) {
+        self.set_linkage(LLVMLinkage::LLVMLinkOnceAnyLinkage);
+        self.set_comdat(self.module().comdat(&c_string(group)));
+        self.hide();
+    }
+
     /// Binds it within the executable or library that the module is linked into.
     pub(super) fn hide(self) {
         self.set_hidden();
@@ -50,16 +75,13 @@ impl Global {
 
 impl Variable {
     bind! {
-        pub(super) fn set_initializer(self, value: Constant) = LLVMSetInitializer;
-        pub(super) fn set_alignment(self, bytes: u32) = LLVMSetAlignment;
-        pub(super) fn set_constant(self) = LLVMSetGlobalConstant(true);
+        pub fn set_initializer(self, value: Constant) = LLVMSetInitializer;
+        pub fn set_alignment(self, bytes: u32) = LLVMSetAlignment;
+        pub fn set_constant(self) = LLVMSetGlobalConstant(true);
         pub(super) fn set_section(self, name: &CStr) = LLVMSetSection;
-        pub(super) fn set_comdat(self, comdat: Comdat) = LLVMSetComdat;
-        pub(super) fn set_thread_local(self, model: LLVMThreadLocalMode) = LLVMSetThreadLocalMode;
     }
     shim! {
-        /// Keeps it from both the optimiser and the linker's garbage collection.
-        pub(super) fn keep(self) = pathprof_keep;
+        pub(super) fn set_zeros_section(self, name: Span<u8>) = pathprof_set_zeros_section;
         pub(super) fn hide_from_sanitizers(self) = pathprof_hide_from_sanitizers;
     }
 }

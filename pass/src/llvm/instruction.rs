@@ -143,12 +143,17 @@ impl Call {
         fn attribute(self, at: u32, kind: u32) -> Option<Attribute> = LLVMGetCallSiteEnumAttribute;
         fn remove(self, at: u32, kind: u32) = LLVMRemoveCallSiteEnumAttribute;
         pub(super) fn add(self, at: u32, attribute: Attribute) = LLVMAddCallSiteAttribute;
+        fn signature(self) -> TypeRef = LLVMGetCalledFunctionType;
         fn tail_kind_of_plain_call(self) -> LLVMTailCallKind = LLVMGetTailCallKind;
     }
 
     /// What a direct call calls.
     pub fn named_callee(self) -> Option<Global> {
         self.callee().as_global()
+    }
+
+    pub fn has_type_of(self, function: Function) -> bool {
+        self.signature() == function.signature()
     }
 
     fn has_tail_kind(self, kind: LLVMTailCallKind) -> bool {

@@ -18,11 +18,12 @@ mod instruction;
 mod module;
 mod opcode;
 mod plugin;
+mod ssa;
 mod value;
 mod version;
 
 pub use analyses::{Analyses, Loop};
-pub use builder::{AsmOperand, Builder};
+pub use builder::{AsmOperand, Assembly, Builder};
 pub use handles::{
     Block, Call, Constant, DebugLocation, DebugScope, Function, Instruction, Module, Type, Value,
     Variable,
@@ -31,4 +32,5 @@ pub use llvm_sys::LLVMIntPredicate as Predicate;
 pub use module::Storage;
 pub use opcode::{Opcode, Terminator};
 pub use plugin::{Hook, Passes, plugin_info};
+pub use ssa::SsaUpdater;
 pub use version::PluginInfo;

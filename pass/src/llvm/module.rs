@@ -3,7 +3,6 @@
 use std::ffi::{CStr, c_char};
 
 use llvm_sys::LLVMLinkage;
-use llvm_sys::LLVMThreadLocalMode::{LLVMInitialExecTLSModel, LLVMLocalExecTLSModel};
 use llvm_sys::comdat::LLVMGetOrInsertComdat;
 use llvm_sys::core::*;
 
@@ -13,11 +12,8 @@ use super::handles::*;
 #[derive(Clone, Copy)]
 pub enum Storage<'a> {
     Constant,
-    Variable,
-    ThreadLocal {
-        is_in_executable: bool,
-    },
-    /// In a section that the linker keeps.
+    /// In a section that takes no room in the file.
+    Zeros(&'a str),
     Section(&'a str),
 }
 
@@ -25,7 +21,7 @@ impl Context {
     bind! {
         fn void(self) -> TypeRef = LLVMVoidTypeInContext;
         fn int(self, bits: u32) -> TypeRef = LLVMIntTypeInContext;
-        pub(super) fn pointer(self, address_space: u32) -> TypeRef = LLVMPointerTypeInContext;
+        fn pointer(self, address_space: u32) -> TypeRef = LLVMPointerTypeInContext;
         pub(super) fn attribute(self, kind: u32, value: u64) -> Attribute = LLVMCreateEnumAttribute;
         pub(super) fn type_attribute(self, kind: u32, of: TypeRef) -> Attribute
             = LLVMCreateTypeAttribute;
@@ -77,10 +73,11 @@ impl Module {
         fn find_variable(self, name: &CStr) -> Option<Variable> = LLVMGetNamedGlobal;
         fn add_function(self, name: &CStr, signature: TypeRef) -> Function = LLVMAddFunction;
         fn add_variable(self, of: TypeRef, name: &CStr) -> Variable = LLVMAddGlobal;
-        fn comdat(self, name: &CStr) -> Comdat = LLVMGetOrInsertComdat;
+        pub(super) fn comdat(self, name: &CStr) -> Comdat = LLVMGetOrInsertComdat;
     }
     shim! {
         fn source_span(&self) -> Span<'_, u8> = pathprof_source_name;
+        fn append_to_used(self, variables: Span<Variable>) = pathprof_append_to_used;
         fn add_ident(self, text: Span<u8>) = pathprof_sign;
         fn add_warning(self, assembly: Span<u8>) = pathprof_add_codegen_warning;
         pub fn remove_unused_globals(self) = pathprof_remove_unused_globals;
@@ -139,31 +136,18 @@ impl Module {
         self.add_function(&c_string(name), self.context().signature(None, &types))
     }
 
-    /// An entry point of this executable's or library's own copy of the runtime.
-    pub fn runtime_function(self, name: &str, parameters: &[Type]) -> Function {
-        let function = self.function(name).unwrap_or_else(|| self.declare(name, parameters));
-        function.hide();
-        function
-    }
-
-    /// A word of that runtime's.
-    pub fn runtime_word(self, name: &str) -> Variable {
-        let (name, word) = (c_string(name), self.context().type_ref(Type::WORD));
-        let variable = self.find_variable(&name).unwrap_or_else(|| self.add_variable(word, &name));
+    /// A function of this executable's or library's own copy of the runtime. It is declared as
+    /// data, because the dataflow sanitizer renames functions.
+    pub fn runtime_symbol(self, name: &str) -> Constant {
+        let (name, byte) = (c_string(name), self.context().type_ref(Type::BYTE));
+        let variable = self.find_variable(&name).unwrap_or_else(|| self.add_variable(byte, &name));
         variable.hide();
-        variable
+        variable.constant()
     }
 
-    /// A variable of which each executable or library has one, however many modules define it.
-    pub fn define_shared(self, name: &str, value: Constant, storage: Storage) -> Variable {
-        self.find_variable(&c_string(name)).unwrap_or_else(|| {
-            let variable = self.define(name, value, storage);
-            variable.set_linkage(LLVMLinkage::LLVMWeakAnyLinkage);
-            variable.set_comdat(self.comdat(&c_string(name)));
-            variable.keep();
-            variable.hide();
-            variable
-        })
+    /// Keeps variables from both the optimiser and the linker's garbage collection.
+    pub fn retain(self, variables: &[Variable]) {
+        self.append_to_used(Span::new(variables));
     }
 
     /// Adds a local function for assembly alone. Returns the instruction to build before.
@@ -183,18 +167,8 @@ impl Module {
         variable.hide_from_sanitizers();
         match storage {
             Storage::Constant => variable.set_constant(),
-            Storage::Variable => {}
-            // The general model calls `malloc` in a library that was loaded late. LLVM turns
-            // initial-exec into local-exec wherever it knows that it is compiling an executable.
-            Storage::ThreadLocal { is_in_executable: exec } => variable.set_thread_local(if exec {
-                LLVMLocalExecTLSModel
-            } else {
-                LLVMInitialExecTLSModel
-            }),
-            Storage::Section(section) => {
-                variable.set_section(&c_string(section));
-                variable.keep();
-            }
+            Storage::Zeros(section) => variable.set_zeros_section(Span::new(section.as_bytes())),
+            Storage::Section(section) => variable.set_section(&c_string(section)),
         }
         variable
     }
@@ -205,10 +179,6 @@ impl Module {
 
     pub fn word(self, value: u64) -> Constant {
         self.integer(64, value)
-    }
-
-    pub fn null(self) -> Constant {
-        self.context().pointer(0).zero()
     }
 
     pub fn zero_words(self, count: u64) -> Constant {

@@ -105,5 +105,8 @@ impl Use {
 impl TypeRef {
     // A number, as an opcode is, because a newer LLVM has more kinds.
     shim! { fn kind(self) -> u32 = LLVMGetTypeKind; }
-    bind! { fn bits(self) -> u32 = LLVMGetIntTypeWidth; }
+    bind! {
+        fn bits(self) -> u32 = LLVMGetIntTypeWidth;
+        pub(super) fn context(self) -> Context = LLVMGetTypeContext;
+    }
 }

@@ -1,60 +1,103 @@
 //! Turns the markers that count into adds to the thread's slab.
 //!
 //! ```text
-//!                     entry: if (!attachment.is_attached) attach(module)
-//! count(%w, %n)  =>          %slab = load attachment.slab
-//!                            add %n to %slab[%w], in one instruction
+//!                     %slab = @counters + the thread's word, attaching first if that is 0
+//! count(%w, %n)  =>   add %n to %slab[%w], in one instruction
 //! ```
 //!
 //! No other thread writes the slab, and a signal handler cannot come between the load and the store
-//! of one instruction, so no count is lost.
+//! of one instruction, so no count is lost. [`pathprof_abi::link`] describes the runtime's side.
 
-use pathprof_options::Link;
-use rustc_hash::{FxHashMap, FxHashSet};
+use pathprof_abi::link::ModuleDescriptor;
+use pathprof_abi::symbol;
 
-use super::access::SlabAccess;
-use super::descriptor::EmbeddedMap;
-use super::slab_loads::place_slab_loads;
-use crate::ir::{Marker, Preheaders};
-use crate::llvm::{Builder, Call, Function, Type};
-use crate::target::Target;
+use super::placement::{Effect, Placement};
+use super::symbols::UnitSymbols;
+use super::thread_checks::ThreadCheck;
+use crate::ir::Marker;
+use crate::ir::effects::may_leave;
+use crate::llvm::{Analyses, Builder, Constant, Function, Storage, Type, Variable};
+use crate::target::{Counters, Image, Target};
 
-pub struct Counter {
+/// A check is too large to repeat more often than this to save an instruction.
+const MOST_CHECKED_LOADS: usize = 2;
+
+pub struct CountLowering {
     target: &'static dyn Target,
-    access: SlabAccess,
-    /// The functions that count, and so attach the thread before they call anything.
-    attaching: FxHashSet<Function>,
+    counters: Counters,
+    pub descriptor: Variable,
 }
 
-impl Counter {
-    pub fn new(
-        map: &EmbeddedMap,
-        target: &'static dyn Target,
-        link: Link,
-        functions: &[Function],
-    ) -> Self {
-        let counts =
-            |of: &Function| of.instructions().filter_map(Marker::of).any(Marker::uses_slab);
-        let attaching = functions.iter().copied().filter(counts).collect();
-        Self { target, access: SlabAccess::new(map, target, link), attaching }
+pub struct CountPlan {
+    placement: Placement,
+    check: ThreadCheck,
+}
+
+impl CountLowering {
+    pub fn new(symbols: &UnitSymbols, target: &'static dyn Target, image: Image) -> Self {
+        let (module, words) = (symbols.module, symbols.map.slab_words);
+        let storage = Storage::Zeros(symbol!(counters_section));
+        let array = symbols.define("__pathprof_counters", module.zero_words(words.max(1)), storage);
+        // Unoptimised code has a unit for each of very many tiny inline functions.
+        let is_aligned = !symbols.is_shared() || symbols.map.functions[0].optimized;
+        if is_aligned {
+            array.set_alignment(target.counter_alignment());
+        }
+
+        let mut fields = [module.word(0); size_of::<ModuleDescriptor>() / 8];
+        let storage = Storage::Section(symbol!(modules_section));
+        let descriptor = symbols.define("__pathprof_module", module.structure(&fields), storage);
+        let distance = |to: Constant| to.distance_from(descriptor.constant());
+        fields = [
+            symbols.build,
+            distance(symbols.define_map()),
+            module.word(symbols.encoded.len() as u64),
+            distance(array.constant()),
+            module.word(words),
+            distance(module.runtime_symbol(symbol!(attach))),
+        ];
+        descriptor.set_initializer(module.structure(&fields));
+        descriptor.set_constant();
+        Self { target, counters: Counters { array: array.value(), is_aligned, image }, descriptor }
     }
 
-    pub fn lower(&self, function: Function, preheaders: &Preheaders) {
-        let loads = place_slab_loads(function, preheaders);
-        let start = Builder::at_start(function);
-        // A coroutine may wake on any thread, so each of its counts finds the slab for itself.
-        let attachment = (!function.has("presplitcoroutine") && !loads.is_empty())
-            .then(|| self.access.attachment(start, !self.has_attached_callers(function)));
-        let mut slabs = FxHashMap::default();
-        for &(_, load) in &loads {
-            slabs.entry(load).or_insert_with(|| {
-                let attach_here = || self.access.attachment(Builder::before(load), true);
-                let attachment = attachment.unwrap_or_else(attach_here);
-                self.access.slab(&Builder::before(load), attachment)
-            });
+    pub fn plan(&self, of: Function, analyses: Option<&Analyses>, check: ThreadCheck) -> CountPlan {
+        let effect = |at| Effect {
+            uses: Marker::of(at).is_some_and(Marker::uses_slab),
+            kills: may_leave(at),
+        };
+        if check != ThreadCheck::OnEntry {
+            let placement = Placement::new(of, analyses, None, &effect);
+            let runs = |analyses: &Analyses| -> f64 {
+                placement.loads.iter().map(|load| analyses.frequency(load.block())).sum()
+            };
+            if check != ThreadCheck::BeforeCounting
+                || (placement.loads.len() <= MOST_CHECKED_LOADS
+                    && analyses.is_some_and(|it| runs(it) < 1.01))
+            {
+                return CountPlan { placement, check };
+            }
         }
-        for (call, load) in loads {
-            let (builder, slab) = (&Builder::before(call), slabs[&load]);
+        let start = Builder::at_start(of).position;
+        CountPlan {
+            placement: Placement::new(of, analyses, Some(start), &effect),
+            check: ThreadCheck::OnEntry,
+        }
+    }
+
+    pub fn lower(&self, CountPlan { placement, check }: CountPlan) {
+        let first = std::cell::Cell::new(None);
+        let uses = placement.build(|builder, index| {
+            let is_on_entry = check == ThreadCheck::OnEntry && index == 0;
+            let checks = is_on_entry || !matches!(check, ThreadCheck::Never | ThreadCheck::OnEntry);
+            let slab = self.target.load_slab(builder, self.counters, checks);
+            if is_on_entry {
+                first.set(slab.as_instruction());
+            }
+            slab
+        });
+        for (call, slab) in uses {
+            let builder = &Builder::before(call);
             match Marker::of(call) {
                 Some(Marker::Count { word, amount }) => {
                     let counter = builder.element(Type::WORD, slab, word);
@@ -63,20 +106,13 @@ impl Counter {
                 Some(Marker::Hash { table, key }) => {
                     self.target.add_to_table(builder, slab, table, key);
                 }
-                _ => unreachable!("only markers that count load the slab"),
+                _ => unreachable!("only markers that count use the slab"),
             }
             call.erase();
         }
-    }
-
-    /// Whether every call of the function comes from code that has already attached the thread.
-    fn has_attached_callers(&self, function: Function) -> bool {
-        let is_attached = |call: Call| {
-            call.callee() == function.value()
-                && call.operands().filter(|&operand| operand == function.value()).count() == 1
-                && self.attaching.contains(&call.function())
-                && !call.function().has("presplitcoroutine")
-        };
-        function.is_local() && function.users().all(|user| user.as_call().is_some_and(is_attached))
+        if let Some(unused) = first.get().filter(|load| load.users().next().is_none()) {
+            self.target.check_thread(&Builder::before(unused));
+            unused.erase();
+        }
     }
 }

@@ -7,68 +7,66 @@
 //! The flag is set low when a sample is due, so the first path to end after that is charged.
 
 use pathprof_abi::sample::ENTRY;
-use pathprof_abi::symbol;
-use pathprof_options::Link;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::access::thread_local;
-use super::descriptor::{CONSTRUCTORS, DESTRUCTORS, EmbeddedMap};
-use crate::ir::Preheaders;
-use crate::ir::marker::{self, Marker};
-use crate::llvm::{Builder, Function, Instruction, Opcode, Storage, Type, Value};
-use crate::target::{Poll, Target};
+use super::placement::{Effect, Placement};
+use super::symbols::UnitSymbols;
+use crate::ir::Marker;
+use crate::ir::effects::may_leave;
+use crate::llvm::{Analyses, Builder, Function, Instruction, Opcode, Storage, Type, Value};
+use crate::target::{Image, Poll, Target};
 
 /// Each level of inlining takes a byte of the frame. Deeper ones share the last.
 const DEEPEST: u64 = 127;
 
-pub struct Sampler {
+pub struct SampleLowering {
     target: &'static dyn Target,
-    /// The thread-local that points to the flag.
-    flag_pointer: Value,
-    /// Adds what is the same for the whole module to a poll, so that each site stays small.
+    image: Image,
+    /// Adds what is the same for the whole unit to a poll, so that each site stays small.
     thunk: Value,
 }
 
-impl Sampler {
-    /// Adds what the runtime needs to name a sampled path, and has it started and stopped.
-    pub fn new(map: &EmbeddedMap, target: &'static dyn Target, link: Link) -> Self {
-        let module = map.module;
-        let keys = map.map.functions.iter().map(|function| module.word(function.key));
-        let keys = module.structure(&[map.build].into_iter().chain(keys).collect::<Vec<_>>());
-        let keys = module.define("__pathprof_keys", keys, Storage::Section("pathprof_keys"));
-        map.add_hook(CONSTRUCTORS, symbol!(sample_start));
-        map.add_hook(DESTRUCTORS, symbol!(sample_finish));
-        let unwatched = module.runtime_function(symbol!(sample_first_flag), &[]).constant();
-        let pointer = module.define_shared(symbol!(sample_flag), unwatched, thread_local(link));
-        let body = module.define_naked("__pathprof_visit");
+impl SampleLowering {
+    /// Adds what the runtime needs to name a sampled path.
+    pub fn new(symbols: &UnitSymbols, target: &'static dyn Target, image: Image) -> Self {
+        let module = symbols.module;
+        let keys = symbols.map.functions.iter().map(|function| module.word(function.key));
+        let keys = module.structure(&[symbols.build].into_iter().chain(keys).collect::<Vec<_>>());
+        let keys = symbols.define("__pathprof_keys", keys, Storage::Constant);
+        let body = symbols.define_naked("__pathprof_poll");
         target.poll_thunk(&Builder::before(body), keys.value());
-        Self { target, flag_pointer: pointer.value(), thunk: body.function().value() }
+        Self { target, image, thunk: body.function().value() }
     }
 
-    pub fn lower(&self, function: Function, preheaders: &Preheaders) {
+    pub fn plan(&self, function: Function, analyses: Option<&Analyses>) -> Placement {
+        let polls = |at| Marker::of(at).is_some_and(|marker| !marker.uses_slab());
+        // A thread's first poll gives it a flag. A loop that kept the word from before that would
+        // call the runtime on every iteration.
+        let has_loops = analyses.is_some_and(|analyses| analyses.loops().next().is_some());
+        let first = function.instructions().find(|&at| polls(at)).filter(|_| has_loops);
+        let effect = |at| Effect { uses: polls(at), kills: may_leave(at) || Some(at) == first };
+        Placement::new(function, analyses, None, &effect)
+    }
+
+    pub fn lower(&self, function: Function, placement: Placement) {
         let depths = inlining_depths(function);
         let deepest = depths.values().copied().max().unwrap_or(0);
         // Inlined functions share a stack pointer, so they take positions inside the frame. A
         // coroutine's slots would move to the heap. An array would bring in the stack protector.
         let positions = (deepest > 0 && !function.has("presplitcoroutine"))
             .then(|| Builder::at_start(function).stack_slot(Type::Int(8 * (deepest as u32 + 1))));
-        let find_flag = |at| Builder::before(at).load_volatile(Type::Pointer, self.flag_pointer);
-        let mut loop_flags = FxHashMap::default();
-        for (call, marker) in marker::collect(function.instructions()) {
+        let polls = placement.build(|builder, _| self.target.load_sample_word(builder, self.image));
+        for (call, sample_word) in polls {
             let builder = Builder::before(call);
-            let (function, number) = match marker {
-                Marker::Entry { .. } => (builder.word(ENTRY as u64), builder.word(0)),
-                Marker::Path { function, number } => (function, number),
-                _ => continue,
+            let (function, number) = match Marker::of(call) {
+                Some(Marker::Path { function, number }) => (function, number),
+                _ => (builder.word(ENTRY as u64), builder.word(0)),
             };
             let depth = depths.get(&call).copied().unwrap_or(0);
             let position = positions.map(|first| builder.field(first, (deepest - depth) as usize));
-            let flag = match preheaders.of(call) {
-                Some(jump) => *loop_flags.entry(jump).or_insert_with(|| find_flag(jump)),
-                None => find_flag(call),
-            };
             let path = split_sum(number).unwrap_or((number, 0));
-            self.target.poll(&builder, Poll { flag, position, thunk: self.thunk, function, path });
+            self.target
+                .poll(&builder, Poll { sample_word, position, thunk: self.thunk, function, path });
             call.erase();
         }
     }

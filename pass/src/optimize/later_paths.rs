@@ -8,7 +8,7 @@ use pathprof_paths::{EndKind, StartKind};
 use pathprof_profile::map::FunctionMap;
 
 use super::choice::{Choice, View};
-use crate::ir::{Marker, ModuleState, TailCall};
+use crate::ir::{Marker, TailCall, Unit};
 use crate::llvm::{Module, Value};
 
 /// Each one can multiply the number of values.
@@ -16,27 +16,27 @@ const MOST_NESTED_SUMS: u32 = 3;
 const MOST_VALUES: usize = 256;
 
 /// Given the markers between a call and the return, whether one surely belongs after the call.
-pub fn starts_path_after_call(tail: &TailCall, markers: &[Marker], state: &ModuleState) -> bool {
+pub fn starts_path_after_call(tail: &TailCall, markers: &[Marker], unit: &Unit) -> bool {
     let view = |value| Some(tail.on_route(value));
     let module = tail.call.function().module();
     let values = |value| possible_values(module, value, &view, MOST_NESTED_SUMS);
-    markers.iter().any(|&marker| is_later(marker, state, &values) == Some(true))
+    markers.iter().any(|&marker| is_later(marker, unit, &values) == Some(true))
 }
 
 /// `None` if the paths that it can count are not known.
 fn is_later(
     marker: Marker,
-    state: &ModuleState,
+    unit: &Unit,
     values: &dyn Fn(Value) -> Option<Vec<u64>>,
 ) -> Option<bool> {
     let paths: Vec<(u32, u64)> = match marker {
         Marker::Entry { .. } => return Some(true),
         Marker::Count { word, .. } => {
-            let path = |word| state.layout.owner_of(word).and_then(|(of, at)| Some((of, at?)));
+            let path = |word| unit.layout.owner_of(word).and_then(|(of, at)| Some((of, at?)));
             values(word)?.into_iter().filter_map(path).collect()
         }
         Marker::Hash { table, key } => {
-            let function = state.layout.owner_of(table.first_word)?.0;
+            let function = unit.layout.owner_of(table.first_word)?.0;
             values(key)?.into_iter().map(|key| (function, key.wrapping_sub(1))).collect()
         }
         Marker::Path { function, number } => {
@@ -45,7 +45,7 @@ fn is_later(
         }
     };
     let is_later = |&(function, number): &(u32, u64)| {
-        shows_later_path(&state.map.functions[function as usize], number)
+        shows_later_path(&unit.map.functions[function as usize], number)
     };
     let verdicts: Vec<bool> = paths.iter().filter_map(is_later).collect();
     Some(!verdicts.is_empty() && !verdicts.contains(&false))

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use pathprof_format::limits::PATHS_PER_WORD;
 use pathprof_profile::map::CounterArray;
 
-use crate::ir::ModuleState;
+use crate::ir::Unit;
 use crate::ir::effects::count_can_sink_past;
 use crate::ir::marker::{Marker, is_marker};
 use crate::llvm::{Block, Builder, Function, Instruction};
@@ -41,9 +41,9 @@ impl KnownCount {
     }
 
     /// The function and the path. In code that cannot run, a marker may name none.
-    fn path(self, state: &ModuleState) -> Option<(u32, u64)> {
-        let (function, in_array) = state.layout.owner_of(self.word)?;
-        let paths = state.map.functions[function as usize].numbering.possible_paths();
+    fn path(self, unit: &Unit) -> Option<(u32, u64)> {
+        let (function, in_array) = unit.layout.owner_of(self.word)?;
+        let paths = unit.map.functions[function as usize].numbering.possible_paths();
         Some((function, self.hashed_path.or(in_array).filter(|&path| path < paths)?))
     }
 }
@@ -52,16 +52,16 @@ fn is_worth_a_word(run: &[KnownCount]) -> bool {
     run.len() > 1 || run.iter().any(|known| known.hashed_path.is_some())
 }
 
-pub fn merge_counts(functions: &[Function], state: &mut ModuleState) {
+pub fn merge_counts(functions: &[Function], unit: &mut Unit) {
     let blocks = functions.iter().flat_map(|function| function.blocks());
     let runs: Vec<_> = blocks.flat_map(runs_in).collect();
     let mut words = HashMap::new();
     let chunks = runs.iter().flat_map(|run| run.chunks(PATHS_PER_WORD));
     for run in chunks.filter(|run| is_worth_a_word(run)) {
-        let paths = run.iter().map(|known| known.path(state));
+        let paths = run.iter().map(|known| known.path(unit));
         let Some(mut paths) = paths.collect::<Option<Vec<_>>>() else { continue };
         paths.sort_unstable();
-        let map = &mut state.map;
+        let map = &mut unit.map;
         let word = *words.entry(paths).or_insert_with_key(|paths| {
             let first_word = map.slab_words;
             map.slab_words += 1;

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 
 use super::choice::Choice;
 use super::simple_loop::SimpleLoop;
-use crate::ir::{Marker, ModuleState};
+use crate::ir::{Marker, Unit};
 use crate::llvm::{Builder, Constant, Type, Value};
 
 /// Each path but the first takes a register, and some instructions on leaving.
@@ -29,14 +29,14 @@ pub struct RegisterCounters {
 }
 
 impl RegisterCounters {
-    pub fn of(chosen: Value, offset: u64, of: &SimpleLoop, state: &ModuleState) -> Option<Self> {
+    pub fn of(chosen: Value, offset: u64, of: &SimpleLoop, unit: &Unit) -> Option<Self> {
         let module = of.header.function().module();
         // The choice must be made afresh on each iteration.
         let is_older = |value| of.is_invariant(value) || of.is_carried(value);
         let choice = Choice::of(chosen, module, &|value| (!is_older(value)).then_some(value))?;
         let constants = choice.constants();
         // An impossible constant still has 0 added to its word, so that word must be ours.
-        let slab_words = state.map.slab_words;
+        let slab_words = unit.map.slab_words;
         let is_ours = |constant: &Constant| {
             constant.as_integer().is_some_and(|at| (at as u64).wrapping_add(offset) < slab_words)
         };

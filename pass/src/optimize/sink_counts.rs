@@ -14,7 +14,7 @@
 use super::induction::Induction;
 use super::register_counters::RegisterCounters;
 use super::simple_loop::SimpleLoop;
-use crate::ir::ModuleState;
+use crate::ir::Unit;
 use crate::ir::effects::{is_pure, makes_no_code};
 use crate::ir::marker::{self, Marker, split_offset};
 use crate::llvm::{Analyses, Block, Builder, Opcode, Value};
@@ -35,7 +35,7 @@ pub enum Stage {
 }
 
 /// Returns the latches of the loops that it changed, which may now be empty.
-pub fn sink_counts(analyses: &Analyses, state: &ModuleState, stage: Stage) -> Vec<Block> {
+pub fn sink_counts(analyses: &Analyses, unit: &Unit, stage: Stage) -> Vec<Block> {
     let mut latches = Vec::new();
     for inner in analyses.loops().filter(|each| each.is_innermost()) {
         let Some(of) = SimpleLoop::of(inner, analyses) else { continue };
@@ -47,7 +47,7 @@ pub fn sink_counts(analyses: &Analyses, state: &ModuleState, stage: Stage) -> Ve
         let Some(induction) = Induction::of(&of).filter(|_| pays) else { continue };
         let may_use_registers =
             stage != Stage::Simplifying && size <= MOST_INSTRUCTIONS_FOR_REGISTERS;
-        let sinker = Sinker { after: Builder::before(of.exit.top()), of, may_use_registers, state };
+        let sinker = Sinker { after: Builder::before(of.exit.top()), of, may_use_registers, unit };
         if sinker.sink(analyses, &induction) {
             latches.push(sinker.of.latch);
         }
@@ -71,7 +71,7 @@ struct Sinker<'a> {
     /// At the top of the exit block.
     after: Builder,
     may_use_registers: bool,
-    state: &'a ModuleState,
+    unit: &'a Unit,
 }
 
 impl Sinker<'_> {
@@ -116,7 +116,7 @@ impl Sinker<'_> {
 
     fn classify(&self, word: Value, runs_last_time: bool) -> Option<Words> {
         let (of, (varying, offset)) = (&self.of, split_offset(word));
-        let registers = |chosen| RegisterCounters::of(chosen, offset, of, self.state);
+        let registers = |chosen| RegisterCounters::of(chosen, offset, of, self.unit);
         if word.as_integer().is_some() {
             Some(Words::Constant)
         } else if self.settles(word, DEEPEST_EXPRESSION) {

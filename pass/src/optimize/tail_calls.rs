@@ -15,18 +15,19 @@ use super::later_paths::starts_path_after_call;
 use super::sink_counts::Stage;
 use crate::ir::effects::{is_pure, makes_no_code};
 use crate::ir::marker::{Marker, is_marker};
-use crate::ir::{ModuleState, TailCall};
-use crate::llvm::{Builder, Call, Function, Opcode, Value};
+use crate::ir::{TailCall, Unit};
+use crate::llvm::{Builder, Call, Function, Instruction, Opcode, Value};
 
 /// How many blocks that markers have kept from merging may lie between a call and the return.
 const LONGEST_EPILOGUE: usize = 8;
+/// How many functions are searched for a cycle of tail calls.
+const LONGEST_CYCLE: usize = 32;
 
 /// While the optimiser can still turn recursion into a loop, `return n * f(n - 1)` counts as one.
-pub fn hoist_markers_above_tail_calls(function: Function, state: &ModuleState, stage: Stage) {
+pub fn hoist_markers_above_tail_calls(function: Function, unit: &Unit, stage: Stage) {
     // LLVM would add the total to the result of a `musttail` call too, and then fail to compile it.
     let may_accumulate = stage != Stage::Finished
         && !function.instructions().filter_map(|at| at.as_call()).any(Call::is_must_tail);
-    let is_free = |at| makes_no_code(at) || is_marker(at) || is_pure(at);
     for block in function.blocks().collect::<Vec<_>>() {
         let Some(tail) = TailCall::find(block, LONGEST_EPILOGUE, &is_free) else { continue };
         let later_blocks = tail.route[1..].iter().flat_map(|block| block.instructions());
@@ -34,12 +35,37 @@ pub fn hoist_markers_above_tail_calls(function: Function, state: &ModuleState, s
             tail.call.following().chain(later_blocks).filter_map(Marker::of).collect();
         if !markers.is_empty()
             && tail.returns_result(may_accumulate && tail.call.callee() == function.value())
-            && !starts_path_after_call(&tail, &markers, state)
+            && (!starts_path_after_call(&tail, &markers, unit) || may_recur(tail.call))
         {
             duplicate_epilogue(&tail);
             hoist(tail.call);
         }
     }
+}
+
+fn is_free(at: Instruction) -> bool {
+    makes_no_code(at) || is_marker(at) || is_pure(at)
+}
+
+/// Whether tail calls can be seen to lead from this one back to its function, or to a dispatch
+/// through a pointer of that function's type. A frame for each round could overflow the stack,
+/// which is worse than counting what follows the call before it.
+fn may_recur(call: Call) -> bool {
+    let (caller, mut seen, mut pending) = (call.function(), Vec::new(), vec![call]);
+    while let Some(call) = pending.pop() {
+        match call.callee().as_function() {
+            Some(callee) if callee == caller => return true,
+            Some(callee) if seen.len() < LONGEST_CYCLE && !seen.contains(&callee) => {
+                seen.push(callee);
+                let tails =
+                    callee.blocks().filter_map(|at| TailCall::find(at, LONGEST_EPILOGUE, &is_free));
+                pending.extend(tails.map(|tail| tail.call));
+            }
+            None if call.named_callee().is_none() && call.has_type_of(caller) => return true,
+            _ => {}
+        }
+    }
+    false
 }
 
 /// Gives the call's block its own copy of everything up to the return.

@@ -1,4 +1,6 @@
 //! The few instructions that IR cannot express, with one file for each processor.
+//!
+//! Thread-locals are reached in assembly too, so that no flag, such as `-femulated-tls`, moves them.
 
 mod x86_64;
 
@@ -13,10 +15,28 @@ pub fn of(processor: Processor) -> &'static dyn Target {
     }
 }
 
+/// What the code will be linked into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Image {
+    /// Its thread-locals are at offsets that the linker knows.
+    Executable,
+    /// It may be a library, whose runtime finds the offsets when it is loaded.
+    Any,
+}
+
+/// A unit's part of the counters' section.
+#[derive(Clone, Copy)]
+pub struct Counters {
+    pub array: Value,
+    /// Whether it has [`Target::counter_alignment`].
+    pub is_aligned: bool,
+    pub image: Image,
+}
+
 /// One test of whether a sample is due. [`pathprof_abi::sample`] describes the runtime's side.
 pub struct Poll {
-    /// The address of the thread's sample flag.
-    pub flag: Value,
+    /// What [`Target::load_sample_word`] gave.
+    pub sample_word: Value,
     /// What to compare with the flag in place of the stack pointer.
     pub position: Option<Value>,
     pub thunk: Value,
@@ -25,7 +45,17 @@ pub struct Poll {
     pub path: (Value, i32),
 }
 
+/// Where these call the runtime, the compiler sees no call, so nothing is spilled for it.
 pub trait Target {
+    /// The alignment with which a check is cheapest.
+    fn counter_alignment(&self) -> u32;
+
+    /// The address of the thread's copy of the counters. If it `checks`, a new thread is attached.
+    fn load_slab(&self, builder: &Builder, counters: Counters, checks: bool) -> Value;
+
+    /// Attaches a new thread, in an executable.
+    fn check_thread(&self, builder: &Builder);
+
     /// Adds so that no signal handler can run between the load and the store, at every `-O`.
     fn add_to_counter(&self, builder: &Builder, counter: Value, amount: Value);
 
@@ -34,16 +64,14 @@ pub trait Target {
     /// frequent, so a signal handler must be able to unwind from any instruction of one.
     fn add_to_table(&self, builder: &Builder, slab: Value, table: CounterTable, key: Value);
 
-    /// Calls the runtime with a structure of words, and if it `asks`, gives the pointer that is left
-    /// in the last. The compiler sees no call, so a leaf needs no frame and nothing is spilled.
-    fn call_runtime(&self, builder: &Builder, symbol: &str, fields: &[Value], asks: bool) -> Value;
+    /// Loads a word just here, out of the code generator's sight.
+    fn load_constant(&self, builder: &Builder, constant: Value) -> Value;
 
-    /// Loads the word at an offset from the thread pointer.
-    fn load_thread_word(&self, builder: &Builder, offset: Value) -> Value;
+    fn load_sample_word(&self, builder: &Builder, image: Image) -> Value;
 
     /// Calls the thunk with the end of a poll frame, unless the position is below the flag.
     fn poll(&self, builder: &Builder, poll: Poll);
 
-    /// The whole body of a module's thunk, which completes the frame and keeps every register.
+    /// The whole body of a unit's thunk, which completes the frame and keeps every register.
     fn poll_thunk(&self, builder: &Builder, keys: Value);
 }

@@ -3,13 +3,14 @@
 use pathprof_abi::{symbol, table};
 use pathprof_profile::map::CounterTable;
 
-use super::{Poll, Target};
-use crate::llvm::{AsmOperand, Builder, Value};
+use super::{Counters, Image, Poll, Target};
+use crate::llvm::{AsmOperand, Assembly, Builder, Type, Value};
 
 /// The bytes below the stack pointer that a leaf may be using, which a hidden call must step over.
 const RED_ZONE: usize = 128;
-/// LLVM's address space for `%fs`.
-const FS_SEGMENT: u32 = 257;
+/// From the thread pointer to the word of glibc's that is always 0.
+const ZERO_WORD: usize = 0x38;
+const THREAD_WORD: &str = concat!("%fs:", symbol!(thread_word), "@tpoff");
 
 pub struct X86_64;
 
@@ -17,14 +18,63 @@ fn register_or_immediate(value: &Value) -> &'static str {
     if value.as_integer().is_some() { "er" } else { "r" }
 }
 
+/// Runs `rare` out of line if `jump` is taken, with the red zone stepped over and `pushed` bytes
+/// dropped afterwards, and then `after`.
+fn out_of_line(jump: &str, rare: &str, pushed: usize, after: &str) -> String {
+    let (label, back) = (".Lpathprof_rare${:uid}", RED_ZONE + pushed);
+    format!(
+        "{jump} {label}\n{label}_back:\n.subsection 1\n{label}:\nleaq -{RED_ZONE}(%rsp), %rsp\n\
+         {rare}\nleaq {back}(%rsp), %rsp\n{after}jmp {label}_back\n.previous"
+    )
+}
+
+/// The runtime leaves the thread's word in r11.
+fn attach_if(jump: &str, after: &str) -> String {
+    out_of_line(jump, concat!("callq ", symbol!(attach)), 0, after)
+}
+
 impl Target for X86_64 {
+    /// An attached thread's word is 64 modulo 256, so the parity of the sum tells it from 0.
+    fn counter_alignment(&self) -> u32 {
+        256
+    }
+
+    fn load_slab(&self, builder: &Builder, counters: Counters, checks: bool) -> Value {
+        let (find, word) = match counters.image {
+            Image::Executable => ("", THREAD_WORD),
+            Image::Any => {
+                (concat!("movq ", symbol!(thread_word_offset), "(%rip), %r11\n"), "%fs:(%r11)")
+            }
+        };
+        let add = |word| format!("leaq ${{1:c}}(%rip), $0\naddq {word}, $0\n");
+        let text = match (checks, counters.is_aligned) {
+            (false, _) => add(word),
+            (true, true) => add(word) + &attach_if("jp", "addq %r11, $0\n"),
+            (true, false) => {
+                format!(
+                    "movq {word}, %r11\ntestq %r11, %r11\n{}\n{}",
+                    attach_if("jz", ""),
+                    add("%r11")
+                )
+            }
+        };
+        let constraints = if checks { "=r,i,~{r11},~{flags}" } else { "=r,i,~{flags}" };
+        let code = Assembly::new(find.to_owned() + &text, constraints).giving(Type::Pointer);
+        builder.assembly(code, &[AsmOperand::Value(counters.array)])
+    }
+
+    fn check_thread(&self, builder: &Builder) {
+        let text = format!("cmpq $$0, {THREAD_WORD}\n{}", attach_if("je", ""));
+        builder.assembly(Assembly::new(text, "~{r11},~{flags}"), &[]);
+    }
+
     fn add_to_counter(&self, builder: &Builder, counter: Value, amount: Value) {
         let counter = AsmOperand::Memory(counter);
         if amount.as_integer() == Some(1) {
-            builder.assembly("incq $0", "=*m,*m,~{flags}", &[counter, counter], false);
+            builder.assembly(Assembly::new("incq $0", "=*m,*m,~{flags}"), &[counter, counter]);
         } else {
             let operands = [counter, AsmOperand::Value(amount), counter];
-            builder.assembly("addq $1, $0", "=*m,er,*m,~{flags}", &operands, false);
+            builder.assembly(Assembly::new("addq $1, $0", "=*m,er,*m,~{flags}"), &operands);
         }
     }
 
@@ -33,72 +83,56 @@ impl Target for X86_64 {
         let (bits, multiplier) = (table.bits, table::MULTIPLIER);
         let keys = 8 * (table.first_word + 1);
         let (counts, shift) = (keys + 8 * table::slots(bits), 32 - bits);
-        let label = ".Lpathprof_hit${:uid}";
+        let (label, missed) = (".Lpathprof_hit${:uid}", symbol!(count_missed));
         let text = format!(
             "imull $${multiplier}, ${{2:k}}, ${{0:k}}\nshrl $${shift}, ${{0:k}}\n\
              cmpq $2, {keys}($1,$0,8)\nje {label}\n\
-             leaq {keys}($1,$0,8), $0\nleaq {bits}(,$0,8), $0\ncallq ${{3:P}}\njmp {label}_done\n\
+             leaq {keys}($1,$0,8), $0\nleaq {bits}(,$0,8), $0\ncallq {missed}\njmp {label}_done\n\
              {label}:\nincq {counts}($1,$0,8)\n{label}_done:"
         );
-        let missed = builder.module.runtime_function(symbol!(count_missed), &[]).value();
-        let operands = [slab, key, missed].map(AsmOperand::Value);
-        builder.assembly(&text, "=&{r11},r,{r10},X,~{flags}", &operands, true);
+        let code = Assembly::new(text, "=&{r11},r,{r10},~{flags}").giving(Type::WORD);
+        builder.assembly(Assembly { calls: true, ..code }, &[slab, key].map(AsmOperand::Value));
     }
 
-    fn call_runtime(&self, builder: &Builder, symbol: &str, fields: &[Value], asks: bool) -> Value {
-        let (callee, bytes) = (usize::from(asks), 8 * fields.len());
-        let mut lines = vec![format!("leaq -{RED_ZONE}(%rsp), %rsp")];
-        lines.extend((1..=fields.len()).rev().map(|at| format!("pushq ${}", callee + at)));
-        lines.push(format!("callq ${{{callee}:P}}"));
-        lines.extend(asks.then(|| format!("movq {}(%rsp), $0", bytes - 8)));
-        lines.push(format!("leaq {}(%rsp), %rsp", RED_ZONE + bytes));
-
-        let mut constraints = if asks { vec!["=r", "X"] } else { vec!["X"] };
-        constraints.extend(fields.iter().map(register_or_immediate));
-        constraints.extend(["~{memory}", "~{flags}"]);
-        let function = builder.module.runtime_function(symbol, &[]).value();
-        let operands: Vec<_> =
-            [function].iter().chain(fields).copied().map(AsmOperand::Value).collect();
-        builder.assembly(&lines.join("\n"), &constraints.join(","), &operands, false)
+    fn load_constant(&self, builder: &Builder, constant: Value) -> Value {
+        let code = Assembly::new("movabsq $1, $0", "=r,n").giving(Type::WORD);
+        builder.assembly(code, &[AsmOperand::Value(constant)])
     }
 
-    fn load_thread_word(&self, builder: &Builder, offset: Value) -> Value {
-        builder.load_from_space(FS_SEGMENT, offset)
+    fn load_sample_word(&self, builder: &Builder, image: Image) -> Value {
+        let text = match image {
+            Image::Executable => concat!("movq %fs:", symbol!(sample_word), "@tpoff, $0"),
+            Image::Any => {
+                concat!("movq ", symbol!(sample_word_offset), "(%rip), $0\nmovq %fs:($0), $0")
+            }
+        };
+        builder.assembly(Assembly::new(text, "=r").giving(Type::WORD), &[])
     }
 
     /// The call is out of line, so this costs one fused instruction.
     fn poll(&self, builder: &Builder, poll: Poll) {
-        let Poll { flag, position, thunk, function, path: (path, addend) } = poll;
+        let Poll { sample_word, position, thunk, function, path: (path, addend) } = poll;
         let (compared, restore) = match position {
             Some(_) => ("$4", String::new()),
             None => ("%rsp", format!("addq $${RED_ZONE}, (%rsp)\n")),
         };
         let add = if addend == 0 { String::new() } else { format!("addq $${addend}, (%rsp)\n") };
-        let label = ".Lpathprof_poll${:uid}";
-        let text = format!(
-            "cmpq $0, {compared}\njae {label}\n{label}_back:\n\
-             .subsection 1\n{label}:\n\
-             leaq -{RED_ZONE}(%rsp), %rsp\npushq {compared}\n{restore}pushq $3\n{add}pushq $2\n\
-             callq ${{1:P}}\nleaq {}(%rsp), %rsp\njmp {label}_back\n.previous",
-            RED_ZONE + 24
-        );
-        let values = [thunk, function, path].into_iter().chain(position).map(AsmOperand::Value);
-        let operands: Vec<_> = [AsmOperand::Memory(flag)].into_iter().chain(values).collect();
+        let call = format!("pushq {compared}\n{restore}pushq $3\n{add}pushq $2\ncallq ${{1:P}}");
+        let text =
+            format!("cmpq %fs:{ZERO_WORD}($0), {compared}\n{}", out_of_line("jae", &call, 24, ""));
+        let values = [sample_word, thunk, function, path].into_iter().chain(position);
         let [function, path] = [&function, &path].map(register_or_immediate);
         let last = if position.is_some() { "r," } else { "" };
-        let constraints = format!("*m,X,{function},{path},{last}~{{flags}}");
-        builder.assembly(&text, &constraints, &operands, false);
+        let code = Assembly::new(text, format!("r,X,{function},{path},{last}~{{flags}}"));
+        builder.assembly(code, &values.map(AsmOperand::Value).collect::<Vec<_>>());
     }
 
     fn poll_thunk(&self, builder: &Builder, keys: Value) {
         let text = concat!(
-            "pushq %rax\nleaq ${0:c}(%rip), %rax\npushq %rax\n",
-            "movq ",
-            symbol!(sample_flag),
-            "@GOTTPOFF(%rip), %rax\naddq %fs:0, %rax\npushq %rax\n",
-            "callq ${1:P}\nmovq 16(%rsp), %rax\naddq $$24, %rsp\nretq"
+            "pushq %rax\nleaq ${0:c}(%rip), %rax\npushq %rax\ncallq ",
+            symbol!(sample_poll),
+            "\npopq %rax\npopq %rax\nretq"
         );
-        let handler = builder.module.runtime_function(symbol!(sample_poll), &[]).value();
-        builder.assembly(text, "i,X", &[keys, handler].map(AsmOperand::Value), false);
+        builder.assembly(Assembly::new(text, "i"), &[AsmOperand::Value(keys)]);
     }
 }

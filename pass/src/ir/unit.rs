@@ -1,0 +1,31 @@
+//! What is known of some functions from when they are instrumented until they are lowered.
+
+use pathprof_format::layout::SlabLayout;
+use pathprof_profile::map::ModuleMap;
+use pathprof_toolchain::Processor;
+
+use super::marker;
+use crate::llvm::{Function, Module};
+
+/// Functions that share a map and a run of counters, which the runtime knows as a module.
+///
+/// Most modules are one unit. But with `at=optimized` each inline function is a unit of its own,
+/// so that the linker can keep one copy of its map, as it does of its code.
+pub struct Unit {
+    /// It can still gain counters. Lowering encodes it.
+    pub map: ModuleMap,
+    /// The counters that instrumenting gave out, which are those that name a single path.
+    pub layout: SlabLayout,
+    pub processor: Processor,
+    pub inline_function: Option<Function>,
+}
+
+impl Unit {
+    /// The module's other functions come last, so they have all the markers that are left.
+    pub fn functions_with_markers(&self, module: Module) -> Vec<Function> {
+        let mut functions =
+            self.inline_function.map_or_else(|| module.functions().collect(), |only| vec![only]);
+        functions.retain(|&function| marker::any_in(function));
+        functions
+    }
+}
