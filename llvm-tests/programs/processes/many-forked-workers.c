@@ -3,7 +3,7 @@
 //
 // MODES: count sample
 // RUN: %cc -O2 %s %runtime -o program; test $(./program) -le $((10 * 200))
-// TOTAL: narrow = 201
+// TOTAL: narrow = 603
 #define _GNU_SOURCE
 #include "../Inputs/counted.h"
 #include "../Inputs/workers.h"
@@ -37,11 +37,11 @@ int main(void) {
   int stay[2], started[2];
   char byte = 0;
   assert(pipe(stay) == 0 && pipe(started) == 0);
-  call_both(1);
+  call_both(3);
   for (int i = 0; i < WORKERS; i++) {
     if (fork() == 0) {
       close(stay[1]);
-      call_both(1);
+      call_both(3);
       _exit(write(started[1], &byte, 1) != 1 || read(stay[0], &byte, 1) != 0);
     }
     assert(read(started[0], &byte, 1) == 1);

@@ -5,25 +5,31 @@ use core::ffi::{CStr, c_int, c_void};
 use libc::{Elf64_Phdr, dl_phdr_info};
 use pathprof_abi::note::OWNER;
 
-unsafe extern "C" {
-    /// The linker defines it in each image.
-    safe static __ehdr_start: libc::Elf64_Ehdr;
+/// Where each of this image's loaded segments ends. This needs no loader. There are none if lld
+/// took the runtime from its archive only after link-time optimisation.
+pub fn own_segment_ends() -> impl Iterator<Item = usize> {
+    let start = crate::weak_address!("__ehdr_start");
+    // SAFETY: the symbol marks the file header, and the program headers are loaded with it.
+    let all = unsafe {
+        start.cast::<libc::Elf64_Ehdr>().as_ref().map_or(&[][..], |file| {
+            let first = start.add(file.e_phoff as usize).cast::<Elf64_Phdr>();
+            core::slice::from_raw_parts(first, file.e_phnum.into())
+        })
+    };
+    let loaded = all.iter().filter(|header| header.p_type == libc::PT_LOAD);
+    let lowest = loaded.clone().next().map_or(0, |first| first.p_vaddr);
+    loaded.map(move |header| start as usize + (header.p_vaddr + header.p_memsz - lowest) as usize)
 }
-core::arch::global_asm!(".hidden __ehdr_start");
 
-/// This image's program headers, each with its segment's address. This needs no loader.
-pub fn own_segments() -> impl Iterator<Item = (&'static Elf64_Phdr, usize)> + Clone {
-    let start = &raw const __ehdr_start as usize;
-    let first = (start + __ehdr_start.e_phoff as usize) as *const Elf64_Phdr;
-    // SAFETY: the program headers are loaded with the file header.
-    let all = unsafe { core::slice::from_raw_parts(first, __ehdr_start.e_phnum.into()) };
-    let lowest = all.iter().find(|at| at.p_type == libc::PT_LOAD).map_or(0, |at| at.p_vaddr);
-    all.iter().map(move |at| (at, start.wrapping_add(at.p_vaddr.wrapping_sub(lowest) as usize)))
-}
-
-/// Whether this image is an executable that no loader prepares.
-pub fn is_static_executable() -> bool {
-    __ehdr_start.e_entry != 0 && own_segments().all(|(header, _)| header.p_type != libc::PT_INTERP)
+/// At least the size of the executable's thread-locals.
+pub fn executable_tls_bytes() -> usize {
+    // SAFETY: the kernel gives the address and number of the executable's program headers.
+    let all: &[Elf64_Phdr] = unsafe {
+        let (first, count) = (libc::getauxval(libc::AT_PHDR), libc::getauxval(libc::AT_PHNUM));
+        core::slice::from_raw_parts(first as *const _, count as usize)
+    };
+    let locals = all.iter().find(|header| header.p_type == libc::PT_TLS);
+    locals.map_or(0, |header| (header.p_memsz + header.p_align) as usize)
 }
 
 /// Whether this image shares its C library with the executable. One that `dlmopen` loaded has its

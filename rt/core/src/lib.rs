@@ -33,6 +33,30 @@ macro_rules! export {
     )*};
 }
 
+/// The address of a hidden symbol, or null if the image lacks it. Rust cannot declare a weak symbol.
+#[macro_export]
+macro_rules! weak_address {
+    ($name:expr) => {{
+        mod weak {
+            core::arch::global_asm!(
+                concat!(".weak ", $name),
+                concat!(".hidden ", $name),
+                concat!(".hidden ", $name, "_address"),
+                ".pushsection .data.rel.ro, \"aw\", %progbits",
+                ".p2align 3",
+                concat!($name, "_address:"),
+                concat!(".quad ", $name),
+                ".popsection",
+            );
+        }
+        unsafe extern "C" {
+            #[link_name = concat!($name, "_address")]
+            safe static ADDRESS: *mut u8;
+        }
+        ADDRESS
+    }};
+}
+
 /// Lets instrumented code use this copy's thread-local word: by its name in an executable, and by
 /// its offset anywhere.
 #[macro_export]

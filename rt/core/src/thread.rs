@@ -8,30 +8,36 @@
 //! Instead, a new thread takes over the state of one that the kernel no longer knows.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicIsize, AtomicPtr, AtomicU16, AtomicU32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{
+    AtomicBool, AtomicIsize, AtomicPtr, AtomicU16, AtomicU32, AtomicU64, AtomicUsize,
+};
 
 use crate::{arch, images, sys};
 
 /// From the thread pointer to the word, or to a word that is always 0 while there is none.
 pub static WORD_OFFSET: AtomicIsize = AtomicIsize::new(arch::ZERO_WORD_OFFSET);
 
-/// Call it before the first use of [`word`].
+/// Call it before the first use of [`word`]. Only the first call does anything.
 pub fn locate_word() {
-    WORD_OFFSET.store(arch::thread_word_offset().unwrap_or(arch::ZERO_WORD_OFFSET), Relaxed);
+    if !IS_SETTLED.load(Acquire) {
+        WORD_OFFSET.store(arch::thread_word_offset().unwrap_or(arch::ZERO_WORD_OFFSET), Relaxed);
+        IS_SETTLED.store(true, Release);
+    }
 }
+
+static IS_SETTLED: AtomicBool = AtomicBool::new(false);
 
 /// Makes this copy behave as if it had been refused its word.
 pub fn forgo_word() {
+    IS_SETTLED.store(true, Release);
     WORD_OFFSET.store(arch::ZERO_WORD_OFFSET, Relaxed);
 }
 
 /// A static program runs ifunc resolvers before it has a thread pointer. This gives it a temporary
 /// one, with zeros for thread-locals, so that instrumented code can run.
 pub fn ensure_pointer() {
-    if images::is_static_executable() && !arch::has_thread_pointer() {
-        let locals = images::own_segments().find(|(header, _)| header.p_type == libc::PT_TLS);
-        let bytes = locals.map_or(0, |(header, _)| (header.p_memsz + header.p_align) as usize);
-        let half = (bytes + 1).next_multiple_of(arch::LARGEST_PAGE);
+    if arch::is_executable() && !arch::has_thread_pointer() {
+        let half = (images::executable_tls_bytes() + 1).next_multiple_of(arch::LARGEST_PAGE);
         if let Ok(memory) = sys::map_private(2 * half) {
             // SAFETY: there is no thread pointer, and the memory was mapped for this.
             unsafe { arch::set_thread_pointer(memory.add(half).cast()) };

@@ -67,9 +67,7 @@ pub fn slab_words() -> u64 {
 /// How many bytes from the start of the counters are whole pages that hold nothing else.
 pub fn replaceable_bytes() -> usize {
     let (Range { start, end }, page) = (counters(), arch::page_size());
-    let segment_ends_here = images::own_segments().any(|(header, address)| {
-        header.p_type == libc::PT_LOAD && (address + header.p_memsz as usize).wrapping_sub(end) < 8
-    });
+    let segment_ends_here = images::own_segment_ends().any(|last| last.wrapping_sub(end) < 8);
     let end = if segment_ends_here { end.next_multiple_of(page) } else { end / page * page };
     (end - start).min((8 * slab_words() as usize).next_multiple_of(page))
 }

@@ -1,8 +1,7 @@
 //! Names the profile and opens it.
 
-use core::ffi::{CStr, c_char};
+use core::ffi::CStr;
 
-use pathprof_abi::symbol;
 use rt_core::environment::{is_secure, variable};
 use rt_core::sys::{self, Errno};
 use rt_core::text::{Text, describe, warn};
@@ -12,27 +11,12 @@ use crate::file::{DAMAGED, ProfileFile};
 const VARIABLE: &[u8] = b"LLVMPROF_OUTPUT";
 const SIBLING_SUFFIX: &[u8] = b".pathprof";
 
-// The address of a weak symbol, which Rust cannot declare.
-core::arch::global_asm!(
-    concat!(".weak ", symbol!(output_link)),
-    concat!(".hidden ", symbol!(output_link), ", __pathprof_output_link_address"),
-    ".pushsection .data.rel.ro.__pathprof_output_link, \"aw\", %progbits",
-    ".p2align 3",
-    concat!("__pathprof_output_link_address: .quad ", symbol!(output_link)),
-    ".popsection",
-);
-
 /// `pathprof cargo` links in the name of a symbolic link. While it runs, that leads to the profile
 /// by an absolute path, so that programs whose environment was cleared still find it.
 fn output_link() -> Option<&'static CStr> {
-    unsafe extern "C" {
-        static __pathprof_output_link_address: *const c_char;
-    }
+    let name = rt_core::weak_address!(pathprof_abi::symbol!(output_link));
     // SAFETY: the address is null or that of a C string.
-    unsafe {
-        let name = __pathprof_output_link_address;
-        (!name.is_null() && !is_secure()).then(|| CStr::from_ptr(name))
-    }
+    (!name.is_null() && !is_secure()).then(|| unsafe { CStr::from_ptr(name.cast()) })
 }
 
 /// The profile's path, with any `%p` and `%h` still in it.

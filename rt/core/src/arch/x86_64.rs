@@ -71,13 +71,24 @@ pub const ZERO_WORD_OFFSET: isize = 0x38;
 /// The offset from the thread pointer of this copy's thread-local word, if the loader could give it
 /// a fixed one. A TLS descriptor asks for that without insisting.
 pub fn thread_word_offset() -> Option<isize> {
-    let descriptor: isize;
-    // SAFETY: it only takes an address. In an executable the linker puts the offset itself there.
-    unsafe { asm!("lea rax, [rip + __pathprof_own_word@TLSDESC]", out("rax") descriptor) };
+    let descriptor = tls_descriptor();
     // SAFETY: a descriptor is a function and its argument: an offset, or else a pointer.
     let offset =
         if descriptor < 0 { descriptor } else { unsafe { *(descriptor as *const isize).add(1) } };
     (offset < 0).then_some(offset)
+}
+
+/// This needs no relocation to have been done.
+pub fn is_executable() -> bool {
+    tls_descriptor() < 0
+}
+
+/// In an executable the linker puts the word's offset in place of its descriptor's address.
+fn tls_descriptor() -> isize {
+    let descriptor;
+    // SAFETY: it only takes an address.
+    unsafe { asm!("lea rax, [rip + __pathprof_own_word@TLSDESC]", out("rax") descriptor) };
+    descriptor
 }
 
 global_asm!(
