@@ -35,6 +35,7 @@ pub fn mode(mode: Mode) -> &'static str {
     match (mode.traces(), mode.samples()) {
         (true, _) => "trace",
         (_, true) => "sample",
-        _ => "count",
+        _ if mode.counts() => "count",
+        _ => unreachable!("every mode has a name"),
     }
 }

@@ -70,7 +70,8 @@ impl Stores<model::Mode> for Mode {
         match (mode.traces(), mode.samples()) {
             (true, _) => Self::Trace,
             (_, true) => Self::Sample,
-            _ => Self::Count,
+            _ if mode.counts() => Self::Count,
+            _ => unreachable!("a new mode needs its own value in keys"),
         }
     }
     fn load(self) -> Result<model::Mode, InvalidNumbering> {

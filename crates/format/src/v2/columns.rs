@@ -3,13 +3,15 @@
 //! Values of one kind go in one column, where they resemble their neighbours. A reader takes
 //! values in the order in which the writer gave them, so no column needs any structure.
 
-use std::io::Write;
+use std::io::{Read, Write};
+
+use flate2::Compression;
+use flate2::bufread::DeflateDecoder;
+use flate2::write::DeflateEncoder;
 
 use super::Decoded;
 
-/// Level 12 saves another 2%, and takes three times as long.
-const LEVEL: i32 = 6;
-/// A shorter column does not repay entropy tables of its own.
+/// A shorter column does not repay Huffman tables of its own.
 const OWN_BLOCK_BYTES: usize = 300;
 
 const ENDS_EARLY: &str = "it ends early";
@@ -97,7 +99,7 @@ impl Writer {
         self.0[1..].iter().for_each(|column| put(&mut lengths, column.len() as u64));
         let pieces: Vec<_> = [&lengths].into_iter().chain(&self.0).map(Vec::as_slice).collect();
         let size = pieces.iter().map(|piece| piece.len() as u64).sum();
-        let compressed = compress(&pieces, size).expect("zstd can always write to memory");
+        let compressed = compress(&pieces).expect("memory takes any write");
         let stored = if (compressed.len() as u64) < size { compressed } else { pieces.concat() };
         put(out, size);
         put(out, stored.len() as u64);
@@ -106,14 +108,16 @@ impl Writer {
     }
 }
 
-fn compress(pieces: &[&[u8]], size: u64) -> std::io::Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::new(Vec::new(), LEVEL)?;
-    encoder.set_pledged_src_size(Some(size))?;
+fn compress(pieces: &[&[u8]]) -> std::io::Result<Vec<u8>> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    let mut in_block = 0;
     for piece in pieces {
-        if piece.len() >= OWN_BLOCK_BYTES {
+        if in_block >= OWN_BLOCK_BYTES && piece.len() >= OWN_BLOCK_BYTES {
             encoder.flush()?;
+            in_block = 0;
         }
         encoder.write_all(piece)?;
+        in_block += piece.len();
     }
     encoder.finish()
 }
@@ -133,11 +137,14 @@ impl<'a> Frame<'a> {
 
     /// Gives the columns to `read`, which must use them up.
     pub fn expand<T>(&self, read: impl FnOnce(&mut Reader) -> Decoded<T>) -> Decoded<T> {
-        let expanded;
+        let mut expanded = Vec::new();
         let mut bytes = self.stored;
         if bytes.len() as u64 != self.size {
-            expanded = zstd::bulk::decompress(bytes, self.size as usize);
-            bytes = expanded.as_deref().map_err(|_| "it cannot be decompressed")?;
+            let size = DeflateDecoder::new(bytes).take(self.size + 1).read_to_end(&mut expanded);
+            if size.ok() != Some(self.size as usize) {
+                return Err("it cannot be decompressed");
+            }
+            bytes = &expanded;
         }
         let count = take(&mut bytes).ok().filter(|count| (1..=64).contains(count));
         let lengths = (1..count.ok_or(OUT_OF_RANGE)?).map(|_| take(&mut bytes));

@@ -1,4 +1,4 @@
-//! Version 2 of the maps and the sealed part: columns of small numbers, compressed with zstd.
+//! Version 2 of the maps and the sealed part: columns of small numbers, compressed with DEFLATE.
 //!
 //! `docs/reference/file-format.md` gives the bytes. Each file here holds a writer and its reader,
 //! and the order of their statements is the format.

@@ -1,7 +1,9 @@
 //! Version 2's maps hold all that they were given, and no damage to them is a panic.
 
+use std::io::Read;
 use std::path::Path;
 
+use flate2::read::DeflateDecoder;
 use pathprof_format::{Reader, content_hash, encode_map};
 use pathprof_profile::counts::Build;
 use pathprof_profile::map::*;
@@ -116,7 +118,11 @@ fn frames(map: &[u8]) -> Vec<Vec<u8>> {
     while !rest.is_empty() {
         let (size, stored) = (number(&mut rest), number(&mut rest));
         let bytes = rest.split_off(..stored).unwrap();
-        frames.push(if size == stored { bytes.into() } else { zstd::decode_all(bytes).unwrap() });
+        let mut frame = Vec::new();
+        let mut source: Box<dyn Read> =
+            if size == stored { Box::new(bytes) } else { Box::new(DeflateDecoder::new(bytes)) };
+        source.read_to_end(&mut frame).unwrap();
+        frames.push(frame);
     }
     frames
 }

@@ -8,7 +8,7 @@ mod odds;
 mod range;
 
 use crate::{Grammar, InvalidGrammar, Run, Symbol};
-use model::{Field, Handle, Model, Place};
+use model::{Field, Handle, Model, SymbolPosition};
 use range::{Decoder, Encoder};
 
 /// The encoder pads its output to keep to this, so a small input cannot demand much memory.
@@ -28,11 +28,11 @@ impl Open {
         Self { length, done: 0, first: None }
     }
 
-    fn place(&self, is_rule: bool) -> Place {
+    fn place(&self, is_rule: bool) -> SymbolPosition {
         match (is_rule, self.done) {
-            (false, _) => Place::InSequence,
-            (true, 0) => Place::StartOfRule,
-            (true, _) => Place::LaterInRule,
+            (false, _) => SymbolPosition::InSequence,
+            (true, 0) => SymbolPosition::StartOfRule,
+            (true, _) => SymbolPosition::LaterInRule,
         }
     }
 

@@ -53,7 +53,7 @@ pub struct Handle(u32);
 
 /// Where a symbol stands, which bears on whether it is a rule's first appearance.
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum SymbolPosition {
     InSequence,
     StartOfRule,
     LaterInRule,
@@ -98,7 +98,7 @@ impl<C: Coder> Model<C> {
     }
 
     /// Whether the next symbol is a rule that is spelled out here.
-    pub fn is_definition(&mut self, place: Place, is_definition: bool) -> bool {
+    pub fn is_definition(&mut self, place: SymbolPosition, is_definition: bool) -> bool {
         let general = &mut self.is_definition[place as usize];
         let Some(last) = self.terminals.get_mut(self.recent[1] as usize) else {
             return general.code(&mut self.coder, is_definition);
