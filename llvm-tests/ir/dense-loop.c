@@ -9,7 +9,7 @@ int more(void);
 
 // CHECK: do.body.copy:
 // CHECK: imull $$-1640531527
-// CHECK-SAME: @__pathprof_count_miss
+// CHECK-SAME: __pathprof_count_miss
 // CHECK: {{^}}do.body:
 // CHECK-NOT: imull
 // CHECK: incq

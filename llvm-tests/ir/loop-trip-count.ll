@@ -25,7 +25,7 @@ done:
 
 ; The call may never come back, so each turn is counted as it ends.
 ; CHECK-LABEL: define void @calls
-; CHECK-NOT: addq
+; CHECK-NOT: "addq
 define void @calls(i64 %n) {
 entry:
   br label %loop

@@ -5,10 +5,10 @@ static int first(int *v) { return v[0]; }
 static int second(int *v) { return v[1]; }
 void work(int);
 
-// CHECK: load ptr, ptr @__pathprof_attachment
-// CHECK-NOT: load ptr, ptr @__pathprof_attachment
+// CHECK: __pathprof_thread_word
+// CHECK-NOT: __pathprof_thread_word
 // CHECK: call void @work
-// CHECK: load ptr, ptr @__pathprof_attachment
+// CHECK: __pathprof_thread_word
 void f(int *v) {
   work(first(v) + second(v));
   *v = 0;

@@ -1,13 +1,14 @@
-; Only a function that can be entered from outside checks for a new thread.
-; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s
+; Only a function that can be entered from outside checks for a new thread. It does so on entry if
+; what it calls relies on that, and otherwise where it loads the slab's address.
+; RUN: %opt -passes=pathprof,verify -S %s | FileCheck %s --implicit-check-not=thread_local
 
 @pointer = global ptr @escapes
 
-; CHECK: @__pathprof_attachment = internal thread_local(initialexec) global
-
 ; CHECK-LABEL: define void @outside
-; CHECK: load i8, ptr getelementptr (i8, ptr @__pathprof_attachment, i64 8)
-; CHECK: asm sideeffect {{.*}}@__pathprof_add_libpathprof_rt_a_to_the_link_v1
+; CHECK-NEXT: asm sideeffect "cmpq $$0, %fs:__pathprof_thread_word@tpoff
+; CHECK-NEXT: call void @inside
+; CHECK-NEXT: call void @escapes
+; CHECK-NEXT: asm sideeffect "leaq {{.*}}@tpoff, $0\0A",
 define void @outside() {
   call void @inside()
   call void @escapes()
@@ -15,7 +16,7 @@ define void @outside() {
 }
 
 ; CHECK-LABEL: define internal void @inside
-; CHECK-NEXT: load ptr, ptr @__pathprof_attachment
+; CHECK-NEXT: asm sideeffect "leaq {{.*}}@tpoff, $0\0A",
 ; CHECK-NEXT: getelementptr
 ; CHECK-NEXT: incq
 ; CHECK-NEXT: ret void
@@ -24,7 +25,11 @@ define internal void @inside() {
 }
 
 ; CHECK-LABEL: define internal void @escapes
-; CHECK: @__pathprof_add_libpathprof_rt_a_to_the_link_v1
+; CHECK-NEXT: call void @work
+; CHECK-NEXT: asm sideeffect "leaq {{.*}}jp {{.*}}callq __pathprof_add_libpathprof_rt_a_to_the_link
 define internal void @escapes() {
+  call void @work()
   ret void
 }
+
+declare void @work()

@@ -1,0 +1,14 @@
+// Two files' copies of an inline function share one map and one run of counters in the program.
+// EACH: %HOW = -O0 | -O2
+// RUN: cp %s one.cpp; cp %s other.cpp
+// RUN: %cxx %HOW -c one.cpp -DNAME=main; %cxx %HOW -c other.cpp -DNAME=other
+// RUN: clang -r one.o other.o -o both.o; llvm-nm both.o | FileCheck %s
+// RUN: test $(llvm-size -A both.o | awk '/^pathprof_descriptors/ { sum += $2 } END { print sum }') = 144
+
+// CHECK: V __pathprof_map.{{[0-9a-f]+$}}
+// CHECK-NOT: V __pathprof_map
+inline volatile int seen;
+__attribute__((noinline)) inline void shared() {
+  if (seen) seen = 2;
+}
+int NAME() { return shared(), 0; }
