@@ -1,7 +1,6 @@
-// Two files' copies of an inline function share one map and one run of counters in the program.
-// EACH: %HOW = -O0 | -O2
+// Two files' copies of an unoptimised inline function share one map.
 // RUN: cp %s one.cpp; cp %s other.cpp
-// RUN: %cxx %HOW -c one.cpp -DNAME=main; %cxx %HOW -c other.cpp -DNAME=other
+// RUN: %cxx -O0 -c one.cpp -DNAME=main; %cxx -O0 -c other.cpp -DNAME=other
 // RUN: clang -r one.o other.o -o both.o; llvm-nm both.o | FileCheck %s
 // RUN: test $(llvm-size -A both.o | awk '/^pathprof_descriptors/ { sum += $2 } END { print sum }') = 144
 

@@ -52,7 +52,9 @@ pub fn run(module: Module, options: &Options, is_o0: bool) -> Result<Vec<Unit>, 
         probe_checksums: module.probe_checksums(),
     };
     // Markers that are still to be inlined must all be of one unit.
-    let stands_alone = |function: &Function| options.at == At::Optimized && function.is_link_once();
+    let stands_alone = |function: &Function| {
+        options.at == At::Optimized && (is_o0 || function.has("optnone")) && function.is_link_once()
+    };
     let (inline, others): (Vec<_>, Vec<_>) = selection.chosen.into_iter().partition(stands_alone);
     let mut units = Vec::new();
     for function in inline {

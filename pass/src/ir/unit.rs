@@ -9,8 +9,9 @@ use crate::llvm::{Function, Module};
 
 /// Functions that share a map and a run of counters, which the runtime knows as a module.
 ///
-/// Most modules are one unit. But with `at=optimized` each inline function is a unit of its own,
-/// so that the linker can keep one copy of its map, as it does of its code.
+/// Most modules are one unit. But each unoptimised inline function is a unit of its own, so that the
+/// linker can keep one copy of its map, as it does of its code. Optimised ones are far fewer, and
+/// their maps are up to five times smaller when they are compressed together.
 pub struct Unit {
     /// It can still gain counters. Lowering encodes it.
     pub map: ModuleMap,

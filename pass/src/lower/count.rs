@@ -39,7 +39,7 @@ impl CountLowering {
         let storage = Storage::Zeros(symbol!(counters_section));
         let array = symbols.define("__pathprof_counters", module.zero_words(words.max(1)), storage);
         // Unoptimised code has a unit for each of very many tiny inline functions.
-        let is_aligned = !symbols.is_shared() || symbols.map.functions[0].optimized;
+        let is_aligned = !symbols.is_shared();
         if is_aligned {
             array.set_alignment(target.counter_alignment());
         }
