@@ -4,12 +4,12 @@
 // MODES: count sample
 // RUN: %cc -O2 -fPIC -shared -DNAME=plugin %S/Inputs/library.c %runtime -o plugin.so
 // RUN: for i in $(seq 0 19); do cp plugin.so $i.so; done; mkdir elsewhere
-// RUN: clang %s -o program && ./program; test -z "$(ls elsewhere)"
+// RUN: clang %s -o program && PATHPROF_NO_PERF=1 ./program; test -z "$(ls elsewhere)"
 // CALLS: plugin = 222
 // INCOMPLETE: none
 //
 // A library that is loaded after the program has named another profile counts there.
-// RUN: ./program renamed.out
+// RUN: PATHPROF_NO_PERF=1 ./program renamed.out
 // DECODE: elsewhere/renamed.out
 // CALLS: plugin = 1
 #include <assert.h>
