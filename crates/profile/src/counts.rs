@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::index::ModuleIndex;
 use crate::map::Bytes;
 
-/// Names one build of a module: the hash of its maps as the compiler stored them.
+/// Names one build of a module, as linked into one build of an executable or library.
 pub type BuildId = u64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

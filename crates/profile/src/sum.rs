@@ -88,10 +88,12 @@ impl Profile {
         match self.builds.entry(id) {
             Entry::Vacant(entry) => drop(entry.insert(build)),
             Entry::Occupied(mut entry) => {
-                for (path, tally) in &build.tallies {
-                    if entry.get_mut().tallies.entry(*path).or_default().add(tally) {
-                        self.losses.insert(Loss::Saturated);
-                    }
+                for (&(function, path), tally) in &build.tallies {
+                    self.losses.extend(match entry.get_mut().record(function, path, tally) {
+                        Ok(saturated) => saturated.then_some(Loss::Saturated),
+                        // Two files gave one id to different maps.
+                        Err(NoSuchPath) => Some(Loss::Damaged),
+                    });
                 }
             }
         }

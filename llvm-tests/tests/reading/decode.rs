@@ -132,3 +132,24 @@ fn a_file_from_llvm_3_lists_its_numbers_and_says_why_it_has_no_blocks() {
     assert_eq!(twice["functions"][0]["paths"][1]["count"], 60);
     assert_has(&pathprof(&sandbox, "export --format dot", 1).stderr, "LLVM 2.9 to 3.3");
 }
+
+#[test]
+fn an_edit_to_one_file_starts_the_whole_program_afresh() {
+    let sandbox = llvm_tests::Sandbox::new();
+    sandbox.write("kept.c", "void kept(void) {}");
+    sandbox.write("gone.c", "void gone(void) {}");
+    sandbox.write("first.c", "void kept(void), gone(void); int main(void) { kept(); gone(); }");
+    sandbox.write("second.c", "void kept(void); int main(void) { kept(); kept(); }");
+    let script = "pathprof cc -c *.c
+        pathprof cc first.o kept.o gone.o -o program; ./program; cp program other
+        pathprof cc second.o kept.o -o program; ./program; pathprof merge -o merged.out";
+    sandbox.shell(script).succeeds();
+    for file in ["llvmprof.out", "merged.out"] {
+        let latest = sandbox.decode(&[file, "--all"]);
+        assert_eq!((latest.function("kept").counts(), latest.functions.len()), (vec![2], 2));
+        assert_eq!(sandbox.decode(&[file, "--all-builds"]).function("kept").counts(), [3]);
+    }
+    // Under another name the old build is a program of its own.
+    sandbox.shell("./other").succeeds();
+    assert_eq!(sandbox.decode(&[]).functions_named("main").len(), 2);
+}

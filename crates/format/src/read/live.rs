@@ -1,9 +1,10 @@
 //! The records that running programs add to a file.
 
 use pathprof_abi::file::{self, counters_checksum, image_checksum};
-use pathprof_profile::counts::{BuildId, Profile};
+use pathprof_profile::counts::{Build, BuildId, Profile};
 use zerocopy::FromBytes;
 
+use super::linked::{Image, Linked};
 use super::records::Records;
 use super::samples::Samples;
 use super::slab::Slabs;
@@ -24,29 +25,46 @@ pub(super) fn add_records(
 
     // A program adds a module before anything that refers to it. So these are read first, and then
     // the lists of modules afresh, and no reference can lead to a module that was missed.
-    let (mut samples, mut images) = (Samples::default(), Vec::new());
+    let (mut samples, mut counters, mut images) = (Samples::default(), Vec::new(), Vec::new());
     records.walk(header.tagged.get(), |records, tag: &[u8; 8], body| match *tag {
         SAMPLE_TAG => samples.add(&records.read(body)?.0),
-        COUNTERS_TAG => read_counters(records, body).map(|image| images.push(image)),
+        COUNTERS_TAG => read_counters(records, body).map(|it| counters.push(it)),
         _ => Err(Error::damaged("a link leads to a record of no known kind")),
     })?;
+    let header: Header = source.read(0)?;
     records.walk(header.images.get(), |records, image, body| {
-        add_image(records, image, body, profile)
+        read_image(records, image, body).map(|image| images.push(image))
     })?;
-    let mut slabs = Slabs { profile, layouts: Default::default() };
-    for modules in source.read::<Header>(0)?.modules {
-        records.walk(modules.get(), |records, module, body| {
-            add_module(records, module, body, reader, &mut slabs)
+    let (mut linked, mut own_slabs) = (Linked::default(), Vec::new());
+    for modules in header.modules {
+        records.walk(modules.get(), |records, module: &ModuleRecord, body| {
+            let (id, build) = (module.build.get(), read_module(records, module, body, reader)?);
+            if module.slabs != 0 {
+                own_slabs.push((id, module.slab_words.get(), module.slabs.get()));
+                profile.add_build(id, build.clone());
+            }
+            linked.add_module(id, build);
+            Ok(())
         })?;
     }
-    for (counters, places) in images {
-        let shape = slabs.shape(counters.slab_words.get(), places)?;
-        if counters.shared_slab != 0 {
-            slabs.add(&mut records, &shape, counters.shared_slab.get())?;
-        }
-        slabs.add_list(&mut records, &shape, counters.slabs.get(), counters.checksum.get())?;
+    for (record, places) in &mut counters {
+        linked.add_counters(record.checksum.get(), places, profile)?;
     }
-    samples.add_to(profile)
+    linked.add_images(images, profile);
+
+    let mut slabs = Slabs { profile, layouts: Default::default() };
+    for (id, words, link) in own_slabs {
+        let shape = slabs.shape(words, vec![(0, id)])?;
+        slabs.add_list(&mut records, &shape, link, id)?;
+    }
+    for (record, places) in counters {
+        let shape = slabs.shape(record.slab_words.get(), places)?;
+        if record.shared_slab != 0 {
+            slabs.add(&mut records, &shape, record.shared_slab.get())?;
+        }
+        slabs.add_list(&mut records, &shape, record.slabs.get(), record.checksum.get())?;
+    }
+    samples.add_to(profile, &linked)
 }
 
 /// Also returns the first word and build of each module.
@@ -69,12 +87,7 @@ fn read_counters(
     Ok((counters, places.map(|place| (place.first_word, place.build)).collect()))
 }
 
-fn add_image(
-    records: &mut Records,
-    image: &ImageRecord,
-    body: u64,
-    profile: &mut Profile,
-) -> Result<(), Error> {
+fn read_image(records: &mut Records, image: &ImageRecord, body: u64) -> Result<Image, Error> {
     let builds = u64::from(image.builds.get());
     let name_bytes = u64::from(image.name_bytes.get());
     Error::check_limit("the number of modules in a program", builds, limits::IMAGE_BUILDS)?;
@@ -85,30 +98,24 @@ fn add_image(
     if image_checksum(builds.clone(), name) != image.checksum.get() {
         return Err(Error::damaged("the checksum of a program's record does not match"));
     }
-    let started = image.last_started.get();
-    profile.add_starts(name.to_vec(), builds.map(|id| (id, started)));
-    Ok(())
+    Ok(Image { name: name.to_vec(), started: image.last_started.get(), modules: builds.collect() })
 }
 
-fn add_module(
+fn read_module(
     records: &mut Records,
     module: &ModuleRecord,
     body: u64,
     reader: &mut Reader,
-    slabs: &mut Slabs,
-) -> Result<(), Error> {
+) -> Result<Build, Error> {
     let map_bytes = module.map_bytes.get();
     Error::check_limit("the size of a path map", map_bytes, limits::MAP_BYTES)?;
     let encoded = records.bytes(body, map_bytes)?;
     if codec::hash(&encoded) != module.build.get() {
         return Err(Error::damaged("the checksum of a path map does not match"));
     }
-    let id = module.build.get();
-    let build = reader.build_with_id(id, &encoded)?;
+    let build = reader.build_with_id(module.build.get(), &encoded)?;
     if build.map.slab_words != module.slab_words.get() {
         return Err(Error::damaged("a module's counters do not fit its path map"));
     }
-    slabs.profile.add_build(id, build);
-    let shape = slabs.shape(module.slab_words.get(), vec![(0, id)])?;
-    slabs.add_list(records, &shape, module.slabs.get(), id)
+    Ok(build)
 }

@@ -1,6 +1,7 @@
 //! Reads profile files, which running programs may be writing to at the time.
 
 mod foreign;
+mod linked;
 mod live;
 mod records;
 mod samples;
@@ -57,7 +58,7 @@ impl Reader {
         if crc32fast::hash(&sealed) != header.sealed_checksum.get() {
             return Err(Error::damaged("its checksum does not match"));
         }
-        let build_of = |id, map: &[u8]| self.build_with_id(id, map);
+        let build_of = |map: &[u8]| Ok(self.build(map)?.1);
         let mut profile = match sealed.first() {
             None => Profile::default(),
             Some(&v2::TAG) => v2::sealed::decode(&sealed, build_of)?,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 
+use super::linked::Linked;
 use crate::Error;
 use crate::v1::records::{SLOT_READY, SampleRecord};
 
@@ -36,12 +37,12 @@ impl Samples {
         Ok(())
     }
 
-    pub fn add_to(self, profile: &mut Profile) -> Result<(), Error> {
+    pub fn add_to(self, profile: &mut Profile, linked: &Linked) -> Result<(), Error> {
         for (event, EventSamples { taken, charged }) in self.0 {
             let mut on_paths = 0u64;
             for (build, function, path, samples) in charged {
                 // A module that found no room in the file is reported as a loss.
-                let Some(build) = profile.builds.get_mut(&build) else { continue };
+                let Some(build) = profile.builds.get_mut(&linked.resolve(build)) else { continue };
                 let tally = Tally { count: 0, samples: [(event.0.clone(), samples)].into() };
                 if build.record(function, path, &tally)? {
                     profile.losses.insert(Loss::Saturated);

@@ -29,13 +29,12 @@ pub(super) struct Slabs<'a> {
 
 impl Slabs<'_> {
     pub fn shape(&self, words: u64, mut modules: Vec<(u64, BuildId)>) -> Result<SlabShape, Error> {
-        let size = |id| self.profile.builds.get(&id).map(|build| build.map.slab_words);
-        modules.retain(|&(_, build)| size(build) != Some(0));
+        let size = |id| self.profile.builds[&id].map.slab_words;
+        modules.retain(|&(_, build)| size(build) != 0);
         modules.sort_unstable();
         let mut end = 0;
         for &(first_word, build) in &modules {
-            let size =
-                size(build).ok_or_else(|| Error::damaged("it has counters with no path map"))?;
+            let size = size(build);
             if first_word < end || first_word.saturating_add(size) > words {
                 return Err(Error::damaged("a module's counters do not fit in their slab"));
             }

@@ -35,7 +35,7 @@ struct SealedPath {
 
 pub(crate) fn decode(
     bytes: &[u8],
-    mut build_of: impl FnMut(BuildId, &[u8]) -> Result<Build, Error>,
+    mut build_of: impl FnMut(&[u8]) -> Result<Build, Error>,
 ) -> Result<Profile, Error> {
     let sealed: Sealed = codec::decode(bytes, "its sealed part")?;
     let losses = crate::losses::from_bits(sealed.losses)?;
@@ -45,7 +45,7 @@ pub(crate) fn decode(
     }
     for stored in sealed.builds {
         let id = codec::hash(stored.map);
-        let mut build = build_of(id, stored.map)?;
+        let mut build = build_of(stored.map)?;
         for SealedPath { function, path, count, samples } in stored.paths {
             if build.record(function, path, &Tally { count, samples })? {
                 profile.losses.insert(Loss::Saturated);

@@ -1,6 +1,7 @@
-//! The sealed part, which `merge` writes: a frame of counts, then each build's maps.
+//! The sealed part, which `merge` writes: a frame of counts, then the maps, each stored once.
 
-use pathprof_profile::counts::{Build, BuildId, Loss, Profile, SampleTotals, Tally};
+use indexmap::IndexSet;
+use pathprof_profile::counts::{Build, Loss, Profile, SampleTotals, Tally};
 use std::borrow::Cow;
 
 use super::columns::{Frame, OUT_OF_RANGE, Reader, Writer, columns};
@@ -36,9 +37,14 @@ pub(crate) fn encode(profile: &Profile) -> Result<Vec<u8>, Error> {
         }
     }
     out.length(COUNT, profile.builds.len());
+    let mut distinct = IndexSet::new();
     for ((&id, build), map) in profile.builds.iter().zip(&maps) {
         out.hash(HASH, id);
-        out.length(NUMBER, map.len());
+        let (place, is_new) = distinct.insert_full(&map[..]);
+        out.length(NUMBER, if is_new { 0 } else { place + 1 });
+        if is_new {
+            out.length(NUMBER, map.len());
+        }
         out.length(COUNT, build.tallies.len());
         let mut last = (0, 0);
         for (&(function, path), tally) in &build.tallies {
@@ -50,9 +56,9 @@ pub(crate) fn encode(profile: &Profile) -> Result<Vec<u8>, Error> {
     }
     let mut bytes = vec![TAG];
     Error::check_output("the size of its counts", out.finish(&mut bytes), limits::HELD_BYTES)?;
-    let size = maps.iter().fold(bytes.len(), |size, map| size + map.len());
+    let size = distinct.iter().fold(bytes.len(), |size, map| size + map.len());
     Error::check_output("the size of its sealed part", size as u64, limits::HELD_BYTES)?;
-    maps.iter().for_each(|map| bytes.extend_from_slice(map));
+    distinct.iter().for_each(|map| bytes.extend_from_slice(map));
     Ok(bytes)
 }
 
@@ -73,7 +79,7 @@ fn read_tally(from: &mut Reader) -> Decoded<Tally> {
 
 pub(crate) fn decode(
     bytes: &[u8],
-    mut build_of: impl FnMut(BuildId, &[u8]) -> Result<Build, Error>,
+    mut build_of: impl FnMut(&[u8]) -> Result<Build, Error>,
 ) -> Result<Profile, Error> {
     let damaged = |cause| Error::damaged(format!("its sealed part cannot be decoded: {cause}"));
     let mut maps = &bytes[1..];
@@ -82,6 +88,7 @@ pub(crate) fn decode(
     let mut profile = Profile::default();
     // Why a build was refused, which says more than a frame's own errors can.
     let mut refusal = None;
+    let mut distinct: Vec<Build> = Vec::new();
     let read = frame.expand(|from| {
         let losses = from.number(NUMBER)?;
         from.list(COUNT, |from| {
@@ -102,11 +109,18 @@ pub(crate) fn decode(
         })?;
         from.list(COUNT, |from| {
             let id = from.hash(HASH)?;
-            let map = maps.split_off(..from.number::<usize>(NUMBER)?).ok_or("it ends early")?;
-            let mut build = build_of(id, map).map_err(|error| {
-                refusal = Some(error);
-                "a map is refused"
-            })?;
+            let mut build = match from.number::<usize>(NUMBER)?.checked_sub(1) {
+                Some(earlier) => distinct.get(earlier).ok_or(OUT_OF_RANGE)?.clone(),
+                None => {
+                    let map = maps.split_off(..from.number::<usize>(NUMBER)?);
+                    let build = build_of(map.ok_or("it ends early")?).map_err(|error| {
+                        refusal = Some(error);
+                        "a map is refused"
+                    })?;
+                    distinct.push(build.clone());
+                    build
+                }
+            };
             let (mut function, mut path) = (0_u32, 0_u64);
             from.list(COUNT, |from| {
                 let step = from.number(FUNCTION)?;

@@ -164,8 +164,9 @@ fn with_image() -> (LiveFile, u64) {
 fn an_images_slabs_are_shared_out_among_its_modules() {
     let profile = read(&with_image().0.0).unwrap();
     let counts_of = |name: &str| -> Vec<_> {
-        let build = profile.builds.values().find(|it| it.map.name == name.as_bytes()).unwrap();
-        build.tallies.iter().map(|(&(_, path), tally)| (path, tally.count)).collect()
+        let mut profile = profile.clone();
+        profile.builds.retain(|_, build| build.map.name == name.as_bytes());
+        counts(&profile).into_iter().collect()
     };
     assert_eq!(counts_of("a.c"), [&[(1, 1011)], &COUNTS[1..]].concat());
     assert_eq!(counts_of("b.c"), [(2, 25), (40, 6)]);
