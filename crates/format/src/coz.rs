@@ -1,12 +1,16 @@
 //! Coz's file format: lines of tab-separated `key=value` fields, with times in nanoseconds.
+//! Since 0.2.5 Coz writes each line as a JSON object instead, with the same fields.
 //!
 //! pathprof adds fields, which Coz's viewer ignores, and no kinds of line, which it would refuse.
 
+use std::io::Read;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pathprof_profile::causal::{Experiment, Label, Progress, Run, Totals};
 use pathprof_profile::text;
+
+use crate::limits;
 
 /// The version of the added fields.
 const VERSION: u32 = 1;
@@ -50,13 +54,31 @@ pub fn totals_lines(totals: &Totals) -> String {
     std::iter::once(first).chain(locations).collect()
 }
 
-struct Fields<'a>(&'a str);
+struct Fields(Vec<(String, String)>);
 
-impl Fields<'_> {
+impl Fields {
+    /// Also returns the kind of line.
+    fn of(line: &str) -> Result<(String, Self)> {
+        if !line.starts_with('{') {
+            let (kind, fields) = line.split_once('\t').unwrap_or((line, ""));
+            let pairs = fields.split('\t').filter_map(|field| field.split_once('='));
+            return Ok((
+                kind.into(),
+                Self(pairs.map(|(key, it)| (key.into(), it.into())).collect()),
+            ));
+        }
+        let object: serde_json::Map<_, _> =
+            serde_json::from_str(line).map_err(|_| anyhow!("it is not valid JSON"))?;
+        let pairs = object.into_iter().map(|(key, value)| {
+            (key.replace('_', "-"), value.as_str().map_or_else(|| value.to_string(), String::from))
+        });
+        let fields = Self(pairs.collect());
+        Ok((fields.text("type")?.to_owned(), fields))
+    }
+
     fn text(&self, key: &str) -> Result<&str> {
-        let mut values =
-            self.0.split('\t').filter_map(|field| field.strip_prefix(key)?.strip_prefix('='));
-        values.next().with_context(|| format!("it has no field '{key}'"))
+        let field = self.0.iter().find(|field| field.0 == key);
+        field.map(|field| &*field.1).with_context(|| format!("it has no field '{key}'"))
     }
 
     fn number<T: FromStr>(&self, key: &str) -> Result<T> {
@@ -75,23 +97,50 @@ impl Fields<'_> {
     }
 }
 
-pub fn parse(bytes: &[u8]) -> Result<Vec<Run>> {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let start = bytes.trim_ascii_start();
+/// A file's bytes. One of another kind, however large, is refused after its first few.
+pub fn read(mut file: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.by_ref().take(4096).read_to_end(&mut bytes)?;
+    check_start(&bytes)?;
+    file.take(limits::COZ_BYTES).read_to_end(&mut bytes)?;
     ensure!(
-        start.is_empty() || start.starts_with(b"startup\t") || start.starts_with(b"experiment\t"),
+        bytes.len() as u64 <= limits::COZ_BYTES,
+        "it passes the limit of {} bytes",
+        limits::COZ_BYTES
+    );
+    Ok(bytes)
+}
+
+fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)
+}
+
+pub fn is_json(bytes: &[u8]) -> bool {
+    without_mark(bytes).trim_ascii_start().starts_with(b"{\"type\"")
+}
+
+fn check_start(bytes: &[u8]) -> Result<()> {
+    let start = without_mark(bytes).trim_ascii_start();
+    let is_tabbed = start.starts_with(b"startup\t") || start.starts_with(b"experiment\t");
+    ensure!(
+        start.is_empty() || is_tabbed || is_json(bytes),
         "it is not in Coz's format, which `pathprof causal run` writes"
     );
+    Ok(())
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Vec<Run>> {
+    check_start(bytes)?;
     let mut runs = Vec::new();
-    for (index, line) in text::from_bytes(bytes).lines().enumerate() {
+    for (index, line) in text::from_bytes(without_mark(bytes)).lines().enumerate() {
         add_line(&mut runs, line.trim_end()).with_context(|| format!("line {}", index + 1))?;
     }
     Ok(runs)
 }
 
 fn add_line(runs: &mut Vec<Run>, line: &str) -> Result<()> {
-    let (kind, fields) = line.split_once('\t').unwrap_or((line, ""));
-    let fields = Fields(fields);
+    let (kind, fields) = Fields::of(line)?;
+    let kind = &*kind;
     if kind == "startup" || runs.is_empty() && !kind.is_empty() {
         runs.push(Run::default());
     }
@@ -177,6 +226,22 @@ mod tests {
         );
         let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
         assert_eq!(parse(windows.as_bytes()).unwrap(), std::slice::from_ref(run));
+    }
+
+    #[test]
+    fn lines_of_json_read_as_their_tabbed_form_does() {
+        let json = r#"{"type":"startup","time":1}
+{"type":"experiment","selected":"a.c:3","speedup":0.50,"duration":18446744073709551615,"selected_samples":9}
+{"type":"latency-point","name":"a \"b\"","arrivals":5,"departures":6,"difference":2}"#;
+        let tabbed = "startup\ttime=1\n\
+            experiment\tselected=a.c:3\tspeedup=0.50\tduration=0\tselected-samples=9\n\
+            latency-point\tname=a \"b\"\tarrivals=5\tdepartures=6\tdifference=2";
+        assert_eq!(parse(json.as_bytes()).unwrap(), parse(tabbed.as_bytes()).unwrap());
+    }
+
+    #[test]
+    fn an_endless_file_of_another_kind_is_refused() {
+        assert!(read(std::io::repeat(0)).unwrap_err().to_string().contains("not in Coz's format"));
     }
 
     #[test]

@@ -13,8 +13,8 @@ use crate::{Error, limits};
 
 const ARGUMENTS: u32 = 1;
 const PATHS: u32 = 5;
-/// Function, block, edge and optimal edge counters.
-const OTHER_COUNTERS: [u32; 4] = [2, 3, 4, 7];
+/// Function, block and edge counters, a trace of blocks, and optimal edge counters.
+const OTHER_COUNTERS: [u32; 5] = [2, 3, 4, 6, 7];
 
 type WordOrder = fn([u8; 4]) -> u32;
 

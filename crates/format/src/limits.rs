@@ -26,3 +26,6 @@ pub const IMAGE_BUILDS: u64 = 1 << 24;
 
 /// A file from LLVM 2.9 to 3.3.
 pub const LEGACY_BYTES: u64 = 256 << 20;
+
+/// A file of causal experiments.
+pub const COZ_BYTES: u64 = 256 << 20;

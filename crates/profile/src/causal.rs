@@ -4,17 +4,30 @@ use crate::counts::Profile;
 use crate::program::{Function, Program};
 use crate::text;
 
-/// A path, named alike in every copy of its function.
+/// A path, named alike in every copy of its function, or else a whole function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct PathKey {
     pub function_key: u64,
     pub number: u64,
 }
 
+impl PathKey {
+    /// The number that stands for all of a function's paths. No path has it.
+    pub const WHOLE_FUNCTION: u64 = u64::MAX;
+
+    pub fn whole_function(self) -> Self {
+        Self { number: Self::WHOLE_FUNCTION, ..self }
+    }
+
+    pub fn is_whole_function(self) -> bool {
+        self.number == Self::WHOLE_FUNCTION
+    }
+}
+
 /// The progress point that stands for a whole run of a program that has none.
 pub const WHOLE_RUN: &str = "whole run";
 
-/// `SYMBOL#NUMBER`, and the function's key, since a symbol need not be unique.
+/// `SYMBOL#NUMBER` or `SYMBOL#*`, and the function's key, since a symbol need not be unique.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Label {
     pub text: String,
@@ -26,7 +39,10 @@ impl Label {
     pub fn path(&self) -> Option<PathKey> {
         Some(PathKey {
             function_key: self.key?,
-            number: self.text.rsplit_once('#')?.1.parse().ok()?,
+            number: match self.text.rsplit_once('#')?.1 {
+                "*" => PathKey::WHOLE_FUNCTION,
+                number => number.parse().ok()?,
+            },
         })
     }
 }
@@ -112,9 +128,11 @@ impl CausalPaths {
     /// `None` if there is no such path.
     pub fn label(&self, path: PathKey) -> Option<Label> {
         let function = self.function(path.function_key)?;
-        (path.number < function.possible_paths()).then(|| Label {
-            text: format!("{}#{}", text::escape_bytes(function.symbol()), path.number),
-            key: Some(path.function_key),
-        })
+        let number = match path.number {
+            PathKey::WHOLE_FUNCTION => "*".to_owned(),
+            number => (number < function.possible_paths()).then(|| number.to_string())?,
+        };
+        let text = format!("{}#{number}", text::escape_bytes(function.symbol()));
+        Some(Label { text, key: Some(path.function_key) })
     }
 }

@@ -142,3 +142,41 @@ fn a_static_program_is_refused_rather_than_found_worthless() {
     assert!(stderr.contains("must be linked dynamically"), "{stderr}");
     assert!(!sandbox.read("profile.coz").contains("experiment"));
 }
+
+/// Two threads that never end, and take a different path through `work` on each turn.
+const ENDLESS: &str = r#"
+#include <pathprof.h>
+#include <pthread.h>
+volatile int sink;
+__attribute__((noinline)) void work(int turn) {
+  if (turn & 1) for (int i = 0; i < 20000; i++) sink += i;
+  else for (int i = 0; i < 20000; i++) sink ^= i;
+}
+void *run(void *unused) { for (int turn = 0;; turn++) { work(turn); PATHPROF_PROGRESS; } }
+int main(void) { pthread_t other; pthread_create(&other, 0, run, 0); run(0); }
+"#;
+
+#[test]
+fn a_time_limit_ends_a_script_whose_function_was_tried_whole_on_too_few_cores() {
+    let sandbox = Sandbox::new();
+    sandbox.write("endless.c", ENDLESS);
+    sandbox.build("endless.c", &["-O1", "-g", "-pthread", &include_flag()], "mode=sample");
+    // The pipe closes only when the script's child has ended too.
+    let script = "core=$(taskset -cp $$ | grep -o '[0-9]*$')
+        taskset -c $core pathprof causal run -o 50%p.coz --time-limit 2s --whole-function \
+            --function work --length 20ms --speedup 1 -- sh -c './endless; true' | cat";
+    let stderr = sandbox.shell(script).succeeds().stderr;
+    assert!(stderr.contains("time limit passed") && stderr.contains("too busy"), "{stderr}");
+
+    let file = sandbox.read("50%p.coz");
+    let experiment = |line: &str| {
+        let field = |name| line.split('\t').find_map(|it| it.strip_prefix(name)?.parse().ok());
+        line.starts_with("experiment\tselected=work#*\t")
+            .then(|| [field("selected-samples="), field("samples=")].map(Option::<f64>::unwrap))
+    };
+    let sum = |at: usize| file.lines().filter_map(experiment).map(|it| it[at]).sum::<f64>();
+    // Either loop alone would have half.
+    assert!(sum(0) > 0.8 * sum(1), "{file}");
+    let report = sandbox.pathprof().args(["causal", "report", "50%p.coz"]).succeeds().stdout;
+    assert!(report.contains("all of work"), "{report}");
+}

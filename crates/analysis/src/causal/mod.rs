@@ -4,7 +4,9 @@ mod statistics;
 
 use std::collections::BTreeMap;
 
-use pathprof_profile::causal::{CausalPaths, Experiment, Label, Progress, Run, Totals, WHOLE_RUN};
+use pathprof_profile::causal::{
+    CausalPaths, Experiment, Label, PathKey, Progress, Run, Totals, WHOLE_RUN,
+};
 use pathprof_profile::program::Function;
 use pathprof_profile::sampling::Sampling;
 
@@ -78,10 +80,10 @@ impl<'a> Findings<'a> {
         let totals = Vec::from_iter(current.iter().filter_map(|&run| run.totals.as_ref()));
         let experiments = Vec::from_iter(current.iter().flat_map(|&run| &run.experiments));
         let (waiting, mut points) = if totals.iter().map(|run| run.threads).max() == Some(1) {
-            let (waiting, point) = single_thread(&totals);
+            let (waiting, point) = single_thread(&totals, &experiments);
             (Some(waiting), vec![point])
         } else {
-            (None, from_experiments(&experiments, &Samples::of(&totals, |_| 1.0)))
+            (None, from_experiments(&experiments, &Samples::of(&totals, &experiments, |_| 1.0)))
         };
         points.iter_mut().for_each(|point| point.rank(paths, top));
         let older_runs = runs.len() - current.len();
@@ -165,7 +167,11 @@ struct Samples<'a> {
 
 impl<'a> Samples<'a> {
     /// `weight` gives what one sample of a run counts for.
-    fn of(totals: &[&'a Totals], weight: impl Fn(&Totals) -> f64) -> Self {
+    fn of(
+        totals: &[&'a Totals],
+        experiments: &[&'a Experiment],
+        weight: impl Fn(&Totals) -> f64,
+    ) -> Self {
         let mut sum = Self { by_path: BTreeMap::new(), total: 0.0 };
         for run in totals {
             for (label, count) in &run.locations {
@@ -173,6 +179,16 @@ impl<'a> Samples<'a> {
             }
             let located: f64 = run.locations.iter().map(|(_, count)| *count as f64).sum();
             sum.total += located.max(run.samples as f64) * weight(run);
+        }
+        // A function that was tried whole has the samples of all its paths.
+        let mut by_function = BTreeMap::<_, f64>::new();
+        sum.by_path
+            .iter()
+            .for_each(|(label, own)| *by_function.entry(label.key).or_default() += own);
+        for label in experiments.iter().map(|experiment| &experiment.selected) {
+            if label.path().is_some_and(PathKey::is_whole_function) {
+                sum.by_path.insert(label, by_function.get(&label.key).copied().unwrap_or(0.0));
+            }
         }
         sum
     }
@@ -184,10 +200,15 @@ impl<'a> Samples<'a> {
 
 /// With no other thread to delay, an experiment could only measure the path's own time, which the
 /// samples give better. Also returns the share of the run that was spent waiting.
-fn single_thread<'a>(totals: &[&'a Totals]) -> (f64, ProgressPoint<'a>) {
+fn single_thread<'a>(
+    totals: &[&'a Totals],
+    experiments: &[&'a Experiment],
+) -> (f64, ProgressPoint<'a>) {
     let elapsed = totals.iter().map(|run| run.elapsed as f64).sum::<f64>().max(1.0);
-    let (time, counts) =
-        (Samples::of(totals, |run| run.period as f64), Samples::of(totals, |_| 1.0));
+    let (time, counts) = (
+        Samples::of(totals, experiments, |run| run.period as f64),
+        Samples::of(totals, experiments, |_| 1.0),
+    );
     let busy = (time.total / elapsed).min(1.0);
     let sampling = Sampling { period: 1.0, on_paths: counts.total as u64, pathless: 0 };
     let curve = |(&label, &samples): (&&'a Label, &f64)| {

@@ -19,6 +19,9 @@ pub struct PathId {
 }
 
 impl PathId {
+    /// The number that selects every path of a function. No path has it.
+    pub const WHOLE_FUNCTION: u64 = u64::MAX;
+
     /// One word, so that a thread never sees half of a new selection. It is never 0.
     pub(crate) fn fingerprint(self) -> u64 {
         (self.function_key ^ self.number.wrapping_mul(0x9e37_79b9_7f4a_7c15)).max(1)

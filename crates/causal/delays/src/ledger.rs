@@ -112,14 +112,16 @@ impl Ledger {
     /// A path has ended, and was charged `batch`.
     pub fn charge(&mut self, board: &Board, path: PathId, batch: Batch) {
         board.add_recent(path, batch.samples);
-        let fingerprint = path.fingerprint();
+        let selected = board.selected.load(Acquire);
+        let whole = PathId { number: PathId::WHOLE_FUNCTION, ..path }.fingerprint();
+        let fingerprint = if selected == whole { whole } else { path.fingerprint() };
         let mut sites = batch.sites;
         while sites != 0 {
             self.guesses[sites.trailing_zeros() as usize] = fingerprint;
             sites &= sites - 1;
         }
         let mut earned = 0;
-        if board.selected.load(Acquire) == fingerprint {
+        if selected == fingerprint {
             board.selected_samples.fetch_add(batch.samples, Relaxed);
             earned = batch.samples * board.delay_per_sample.load(Relaxed);
         }

@@ -29,12 +29,15 @@ interpose! {
     recv(fd, buffer, size, flags) -> isize = |next| transfer(next);
     __recv_chk(fd, buffer, size, room, flags) -> isize = |next| transfer(next);
     recvfrom(fd, buffer, size, flags, peer, peer_size) -> isize = |next| transfer(next);
+    __recvfrom_chk(fd, buffer, size, room, flags, peer, peer_size) -> isize = |next| transfer(next);
+    recvmmsg(fd, messages, count, flags, time) -> c_int = |next| transfer(next);
     recvmsg(fd, message, flags) -> isize = |next| transfer(next);
     eventfd_read(fd, value) -> c_int = |next| transfer(next);
     write(fd, buffer, size) -> isize = |next| transfer(next);
     writev(fd, buffers, count) -> isize = |next| transfer(next);
     send(fd, buffer, size, flags) -> isize = |next| transfer(next);
     sendto(fd, buffer, size, flags, peer, peer_size) -> isize = |next| transfer(next);
+    sendmmsg(fd, messages, count, flags) -> c_int = |next| transfer(next);
     sendmsg(fd, message, flags) -> isize = |next| transfer(next);
     eventfd_write(fd, value) -> c_int = |next| transfer(next);
     connect(fd, peer, peer_size) -> c_int = |next| transfer(next);
@@ -43,10 +46,13 @@ interpose! {
 
     poll(fds, count, time) -> c_int = |next| watch(next);
     ppoll(fds, count, time, mask) -> c_int = |next| watch(next);
+    __poll_chk(fds, count, time, room) -> c_int = |next| watch(next);
+    __ppoll_chk(fds, count, time, mask, room) -> c_int = |next| watch(next);
     select(count, reads, writes, errors, time) -> c_int = |next| watch(next);
     pselect(count, reads, writes, errors, time, mask) -> c_int = |next| watch(next);
     epoll_wait(fd, events, count, time) -> c_int = |next| watch(next);
     epoll_pwait(fd, events, count, time, mask) -> c_int = |next| watch(next);
+    epoll_pwait2(fd, events, count, time, mask) -> c_int = |next| watch(next);
     wait(status) -> c_int = |next| watch(next);
     waitpid(pid, status, options) -> c_int = |next| watch(next);
     wait3(status, options, usage) -> c_int = |next| watch(next);

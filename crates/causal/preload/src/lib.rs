@@ -4,6 +4,7 @@
 //! wakes whom through libc, and hands out progress counters. The command runs the experiments, so
 //! the program gains no thread and no signal handler.
 
+mod custom;
 mod io;
 mod real;
 mod sync;

@@ -96,20 +96,29 @@ pub fn wait<T: Copy>(
     call: impl FnOnce() -> T,
     woken: fn(T) -> bool,
 ) -> T {
-    catch_up(2 * channels[0].index());
-    let start = RealTime.now();
+    let start = will_block(channels[0]);
     let result = call();
+    if woken(result) {
+        was_woken(channels, start);
+    }
+    result
+}
+
+/// Returns the time, for [`was_woken`].
+pub fn will_block(channel: WaitChannel) -> u64 {
+    catch_up(2 * channel.index());
+    RealTime.now()
+}
+
+pub fn was_woken(channels: &[WaitChannel], blocked_at: u64) {
     with(|thread, board| {
-        if woken(result) {
-            let mut waited = RealTime.now() - start;
-            for &channel in channels {
-                let before = thread.ledger.lag();
-                thread.ledger.was_woken(board, channel, waited);
-                waited -= thread.ledger.lag() - before;
-            }
+        let mut waited = RealTime.now() - blocked_at;
+        for &channel in channels {
+            let before = thread.ledger.lag();
+            thread.ledger.was_woken(board, channel, waited);
+            waited -= thread.ledger.lag() - before;
         }
     });
-    result
 }
 
 pub extern "C" fn taken(samples: u64) -> Batch {

@@ -5,14 +5,14 @@ use proptest::test_runner::RngSeed;
 
 use crate::fixtures::refusal;
 
-/// Two runs, with a packet of edge counters between them.
+/// Two runs, with a trace of blocks between them.
 fn two_runs(order: fn(u32) -> [u8; 4]) -> Vec<u8> {
     let words = |words: &[u32]| words.iter().flat_map(|&word| order(word)).collect::<Vec<_>>();
     [
         &words(&[1, 6])[..],
         b"./fft \0\0",
         &words(&[5, 2, 1, 2, 0, 2, 7, 30, 3, 1, 0, u32::MAX]),
-        &words(&[4, 2, 9, 9]),
+        &words(&[6, 2, 9, 9]),
         &words(&[5, 2, 1, 1, 7, 12, 3, 1, 0, 1]),
     ]
     .concat()

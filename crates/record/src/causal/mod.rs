@@ -2,6 +2,7 @@
 //! virtually, by delaying every other thread while it runs.
 
 mod plan;
+mod processes;
 mod session;
 mod watch;
 

@@ -1,18 +1,20 @@
 //! Runs a program under the causal library, and adds its experiments to a file.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, OsStr, OsString};
-use std::io::{Read, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::{CStr, OsStr};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use pathprof_delays::{BOARD_VARIABLE, Board, PathId};
 use pathprof_format::{Reader, coz};
-use pathprof_profile::causal::{CausalPaths, Experiment, PathKey, Progress, Totals, WHOLE_RUN};
+use pathprof_profile::causal::{
+    CausalPaths, Experiment, Label, PathKey, Progress, Totals, WHOLE_RUN,
+};
 use pathprof_profile::program::Function;
 use pathprof_profile::text;
 use pathprof_sampling::settings::{EVENT_VARIABLE, PERIOD_VARIABLE};
@@ -29,8 +31,16 @@ const PATIENCE: Duration = Duration::from_millis(20);
 /// Whether to experiment on the path of this function that has this number.
 type PathFilter = dyn Fn(&Function, u64) -> bool;
 
+/// Told how many experiments are done, and what the next one speeds up.
+type ShowProgress = dyn Fn(u64, &Label);
+
 pub struct Settings {
     pub is_wanted: Box<PathFilter>,
+    /// Whether to speed up all of a function's paths together.
+    pub whole_functions: bool,
+    /// When to stop experimenting and end the program.
+    pub deadline: Option<Instant>,
+    pub progress: Box<ShowProgress>,
     /// Empty for the whole range.
     pub speedups: Vec<u32>,
     /// Nanoseconds of CPU time for each sample.
@@ -48,6 +58,10 @@ pub struct Session {
     pub has_progress: bool,
     /// How many experiments this session has recorded.
     pub experiments: u64,
+    /// Whether the deadline ended a run.
+    pub was_stopped: bool,
+    /// In the worst run, the share of their time in which ready threads had no core.
+    pub share_waiting: f64,
 }
 
 impl Session {
@@ -64,10 +78,10 @@ impl Session {
             .with_context(|| {
                 format!("another `pathprof causal run` is adding to {}", output.display())
             })?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        let mut earlier =
-            coz::parse(&bytes).with_context(|| format!("cannot add to {}", output.display()))?;
+        let cannot_add = || format!("cannot add to {}", output.display());
+        let bytes = coz::read(&mut file).with_context(cannot_add)?;
+        ensure!(!coz::is_json(&bytes), "{}: Coz wrote it as JSON", cannot_add());
+        let mut earlier = coz::parse(&bytes).with_context(cannot_add)?;
         if bytes.last().is_some_and(|&last| last != b'\n') {
             writeln!(file)?;
         }
@@ -78,7 +92,17 @@ impl Session {
             earlier.iter().flat_map(|run| &run.experiments).flat_map(|done| &done.points);
         let has_progress = points.any(|(name, _)| name != WHOLE_RUN);
         let plan = Plan::new(&settings.speedups, &earlier);
-        Ok(Self { settings, file, profile, paths, plan, has_progress, experiments: 0 })
+        Ok(Self {
+            settings,
+            file,
+            profile,
+            paths,
+            plan,
+            has_progress,
+            experiments: 0,
+            was_stopped: false,
+            share_waiting: 0.0,
+        })
     }
 
     pub fn run(&mut self, mut command: Command) -> Result<ExitStatus> {
@@ -90,10 +114,10 @@ impl Session {
         // Unless a progress point turns up, the whole run is one experiment.
         let whole_run = self.choose(self.paths.sampled()).filter(|_| !self.has_progress);
         if let Some((path, speedup)) = whole_run {
-            select(board, path, speedup);
+            self.select(board, path, speedup);
         }
         let started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let mut watch = Watch::new(board, launch::spawn(&mut command)?);
+        let mut watch = Watch::new(board, launch::spawn(&mut command)?, self.settings.deadline);
         let outcome = self.append(coz::startup(started.as_nanos() as u64));
         let outcome = outcome.and_then(|()| self.experiment(board, &mut watch));
         // Whatever went wrong here, the program runs to its end, and with no more delays.
@@ -101,6 +125,9 @@ impl Session {
         watch.await_visits(u64::MAX)?;
         outcome?;
         let (status, elapsed) = watch.ended.expect("that many visits cannot come first");
+        self.was_stopped = watch.stopped.is_some();
+        self.share_waiting =
+            self.share_waiting.max(watch.scheduling.share_waiting().unwrap_or(0.0));
 
         if board.points.overflowed() {
             tracing::warn!("the program has more than 256 progress points; the rest were ignored");
@@ -124,7 +151,8 @@ impl Session {
         if self.paths.replaced_at != replaced_before && watch.latest.progress() == 0 {
             self.plan = Plan::new(&self.settings.speedups, &[]);
         }
-        if watch.latest.progress() == 0 && status.signal().is_none() && !locations.is_empty() {
+        let is_whole = status.signal().is_none() && !self.was_stopped;
+        if watch.latest.progress() == 0 && is_whole && !locations.is_empty() {
             self.has_progress = false;
             self.record_whole_run(whole_run, &watch.latest)?;
         }
@@ -160,9 +188,14 @@ impl Session {
         if let Some(others) = std::env::var_os("LD_PRELOAD") {
             preload.extend([":".into(), others]);
         }
-        let name = self.profile.as_os_str().as_bytes().split(|&byte| byte == b'%');
-        let literal = OsString::from_vec(name.collect::<Vec<_>>().join(&b"%%"[..]));
-        Destination::new(Some(literal.into()))?.give_to(command);
+        // The runtime would expand a `%p` in the name.
+        let mut profile = std::path::absolute(&self.profile)?;
+        if profile.as_os_str().as_bytes().contains(&b'%') {
+            let link = folder.join("profile");
+            fs_err::os::unix::fs::symlink(&profile, &link)?;
+            profile = link;
+        }
+        Destination::new(Some(profile))?.give_to(command);
         let variable = |name: &'static CStr| OsStr::from_bytes(name.to_bytes());
         command
             .env("LD_PRELOAD", preload)
@@ -177,7 +210,7 @@ impl Session {
         watch.await_visits(1)?;
         self.has_progress |= watch.latest.progress() > 0;
         let mut known_keys = Vec::new();
-        while watch.ended.is_none() {
+        while watch.is_going() {
             let mut recent = BTreeMap::new();
             for PathId { function_key, number } in board.recent() {
                 *recent.entry(PathKey { function_key, number }).or_insert(0) += 1;
@@ -195,7 +228,7 @@ impl Session {
                 watch.rest(PATIENCE, false)?;
                 continue;
             };
-            select(board, path, speedup);
+            self.select(board, path, speedup);
             if let Some((start, end)) = watch.measure(self.settings.length)? {
                 let label = self.paths.label(path).expect("only paths that exist are chosen");
                 self.record(path, &end.since(&start, label, speedup))?;
@@ -216,12 +249,24 @@ impl Session {
     }
 
     fn choose(&self, sampled: impl Iterator<Item = (PathKey, u64)>) -> Option<(PathKey, u32)> {
-        self.plan.next(sampled.filter(|&(path, _)| self.is_wanted(path)).collect())
+        let mut candidates = BTreeMap::new();
+        for (path, samples) in sampled.filter(|&(path, _)| self.is_wanted(path)) {
+            let unit = if self.settings.whole_functions { path.whole_function() } else { path };
+            *candidates.entry(unit).or_insert(0) += samples;
+        }
+        self.plan.next(candidates.into_iter().collect())
+    }
+
+    fn select(&self, board: &Board, path: PathKey, speedup: u32) {
+        const _: () = assert!(PathKey::WHOLE_FUNCTION == PathId::WHOLE_FUNCTION);
+        let PathKey { function_key, number } = path;
+        self.paths.label(path).inspect(|label| (self.settings.progress)(self.experiments, label));
+        board.select(Some(PathId { function_key, number }), speedup);
     }
 
     pub fn is_wanted(&self, path: PathKey) -> bool {
         self.paths.function(path.function_key).is_some_and(|function| {
-            path.number < function.map().numbering.possible_paths()
+            path.number < function.possible_paths()
                 && (self.settings.is_wanted)(function, path.number)
         })
     }
@@ -240,8 +285,4 @@ impl Session {
 
 fn load_paths(file: &Path) -> Result<CausalPaths> {
     Ok(CausalPaths::of(Reader::default().read(file).with_context(|| text::escape_path(file))?))
-}
-
-fn select(board: &Board, PathKey { function_key, number }: PathKey, speedup: u32) {
-    board.select(Some(PathId { function_key, number }), speedup);
 }

@@ -9,12 +9,18 @@ use pathprof_delays::{Board, PointKind};
 use pathprof_profile::causal::{Experiment, Label, Progress};
 use pathprof_profile::text;
 use pathprof_system::launch::Running;
+use rustix::process::Signal;
+
+use super::processes::{Scheduling, signal_tree};
 
 /// An experiment goes on until it has seen this many visits.
 const LEAST_VISITS: u64 = 5;
 /// Each look takes a core from the program for a moment.
 const SHORTEST_NAP: Duration = Duration::from_micros(250);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
+/// How long a program has to end by itself after it is asked to.
+const GRACE: Duration = Duration::from_secs(3);
+const LONGEST_BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 const LATENCY_NAP: Duration = Duration::from_millis(1);
 
 /// The board at one moment.
@@ -83,14 +89,29 @@ pub struct Watch<'a> {
     board: &'a Board,
     program: Running,
     started: Instant,
+    deadline: Option<Instant>,
+    /// When the program was asked to end, if it has been.
+    pub stopped: Option<Instant>,
+    pub scheduling: Scheduling,
+    next_look: Duration,
     pub latest: Reading,
     /// How and when the program ended, once it has.
     pub ended: Option<(ExitStatus, Duration)>,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(board: &'a Board, program: Running) -> Self {
-        Self { board, program, started: Instant::now(), latest: Reading::default(), ended: None }
+    pub fn new(board: &'a Board, program: Running, deadline: Option<Instant>) -> Self {
+        Self {
+            board,
+            program,
+            started: Instant::now(),
+            deadline,
+            stopped: None,
+            scheduling: Scheduling::default(),
+            next_look: 10 * LONGEST_NAP,
+            latest: Reading::default(),
+            ended: None,
+        }
     }
 
     /// Lets queues settle for a third of `length`, then measures from one visit to another at least
@@ -101,7 +122,7 @@ impl<'a> Watch<'a> {
         let start = self.latest.clone();
         self.rest(length, !start.request_time.is_empty())?;
         self.await_visits((self.latest.progress() + 1).max(start.progress() + LEAST_VISITS))?;
-        Ok(self.ended.is_none().then(|| (start, self.latest.clone())))
+        Ok(self.is_going().then(|| (start, self.latest.clone())))
     }
 
     /// Returns when progress has reached `visits`, or the program has ended. It is late by no more
@@ -124,11 +145,36 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    /// Whether experiments can still be made.
+    pub fn is_going(&self) -> bool {
+        self.ended.is_none() && self.stopped.is_none()
+    }
+
+    /// Ends the program at the deadline, and now and then sees how much it waits for a core.
+    fn oversee(&mut self, elapsed: Duration) {
+        if elapsed >= self.next_look {
+            self.scheduling.look(self.program.id());
+            self.next_look = elapsed + elapsed.min(LONGEST_BETWEEN_LOOKS);
+        }
+        match self.stopped {
+            None if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
+                self.board.select(None, 0);
+                signal_tree(self.program.id(), Signal::TERM);
+                self.stopped = Some(Instant::now());
+            }
+            Some(asked) if asked.elapsed() > GRACE => signal_tree(self.program.id(), Signal::KILL),
+            _ => {}
+        }
+    }
+
     fn nap(&mut self, time: Duration) -> Result<()> {
         std::thread::sleep(time);
         let status = self.program.try_wait()?;
         let elapsed = self.started.elapsed();
         self.ended = status.map(|status| (status, elapsed));
+        if status.is_none() {
+            self.oversee(elapsed);
+        }
         let time = (elapsed.as_nanos() as i64).wrapping_sub(self.board.delay() as i64);
         let visits = self.board.points.read().map(|(kind, name, visits)| ((kind, name), visits));
         self.latest.advance(time, visits.collect());

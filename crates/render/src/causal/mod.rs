@@ -8,6 +8,8 @@ use pathprof_analysis::causal::{
     Curve, Findings, HEADLINE, NEGLIGIBLE, PointKind, Prediction, ProgressPoint, Verdict,
 };
 use pathprof_analysis::source::Sources;
+use pathprof_profile::causal::PathKey;
+use pathprof_profile::short_name::short_name;
 
 use crate::drawing::{Drawing, Options, PathDrawer};
 use crate::numbers::{counted, percent};
@@ -59,7 +61,10 @@ fn gain_axis(point: &ProgressPoint) -> (f64, f64) {
 }
 
 fn name(curve: &Curve) -> String {
-    let known = curve.path.map(|(function, number)| path_name(function, number));
+    let known = curve.path.map(|(function, number)| match number {
+        PathKey::WHOLE_FUNCTION => format!("all of {}", short_name(&function.name)),
+        number => path_name(function, number),
+    });
     known.unwrap_or_else(|| curve.label.text.clone())
 }
 

@@ -40,7 +40,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (file, title) = (args.output.as_deref(), &escape_path(&args.file));
     let profile = args.paths.clone().unwrap_or_else(|| companion(&args.file));
     load::refuse_to_replace(file, [&args.file, &profile])?;
-    let runs = coz::parse(&fs_err::read(&args.file)?).with_context(|| title.clone())?;
+    let bytes = coz::read(fs_err::File::open(&args.file)?);
+    let runs = bytes.and_then(|bytes| coz::parse(&bytes)).with_context(|| title.clone())?;
     ensure!(!runs.is_empty(), "{title}: it is empty");
     let has_paths = args.paths.is_some() || profile.exists();
     let paths = if has_paths {

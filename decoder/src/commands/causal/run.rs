@@ -2,17 +2,23 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use pathprof_analysis::select::PathId;
+use pathprof_profile::causal::Label;
+use pathprof_profile::text::truncate;
 use pathprof_record::causal::{DEFAULT_FILE, Session, Settings};
 use pathprof_render::numbers::counted;
 use pathprof_sampling::settings::Event;
 use pathprof_system::{destination, launch};
 
 use crate::commands::program::ProgramArgs;
+use crate::progress::{self, ProgressBar};
 use crate::select::{FunctionArgs, parse_path_id};
+
+/// With threads kept waiting for more than this share of their time, predictions are not trusted.
+const BUSY: f64 = 0.2;
 
 /// Run a program built with --pp-mode=sample, speeding up one path at a time virtually
 #[derive(clap::Args)]
@@ -28,6 +34,15 @@ pub struct Args {
     /// Only the path with this number, or FUNCTION#NUMBER
     #[arg(long, value_name = "ID", value_parser = parse_path_id)]
     path: Option<PathId>,
+    /// Speed up all of a function's paths together
+    #[arg(long, conflicts_with = "path")]
+    whole_function: bool,
+    /// Stop experimenting, and end the program, after this long (such as 30s or 5m)
+    #[arg(long, value_name = "TIME", value_parser = parse_limit)]
+    time_limit: Option<Duration>,
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
     /// Only take this percentage off a path's time; may be repeated [default: 25, 50, 75, 100]
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(1..=100))]
     speedup: Vec<u32>,
@@ -45,21 +60,62 @@ fn parse_time(text: &str) -> Result<u64, &'static str> {
     Event::Time.parse_period(text.as_bytes())
 }
 
+fn parse_limit(text: &str) -> Result<Duration, &'static str> {
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let units = [("ms", 0.001), ("", 1.0), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)];
+    let scale = units.iter().find(|known| known.0 == unit).map(|known| known.1);
+    let seconds = number.parse::<f64>().ok().zip(scale).map(|(number, scale)| number * scale);
+    let seconds = seconds.filter(|&seconds| seconds > 0.0 && seconds < 1e9);
+    seconds.map(Duration::from_secs_f64).ok_or("expected a time such as 500ms, 30s, 5m or 1h")
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
-    let Args { output, runs, functions, path, speedup: speedups, period, length, program } = args;
+    let Args { output, runs, functions, path, speedup: speedups, period, length, program, .. } =
+        args;
     let functions = functions.filter();
     let is_wanted = Box::new(move |function: &_, number| {
         let is_fixed = |fixed: &PathId| fixed.number == number && fixed.function.matches(function);
         functions.matches(function) && path.as_ref().is_none_or(is_fixed)
     });
-    let settings = Settings { is_wanted, speedups, period, length: Duration::from_nanos(length) };
+    let spinner =
+        if args.quiet { ProgressBar::hidden() } else { progress::spinner("Experimenting") };
+    let shown = spinner.clone();
+    let progress = Box::new(move |done, next: &Label| {
+        shown.set_message(format!(
+            "{} done; trying {}",
+            counted(done, "experiment"),
+            truncate(&next.text, 40)
+        ));
+    });
+    let deadline = args.time_limit.map(|limit| Instant::now() + limit);
+    let settings = Settings {
+        is_wanted,
+        whole_functions: args.whole_function,
+        deadline,
+        progress,
+        speedups,
+        period,
+        length: Duration::from_nanos(length),
+    };
     let mut session = Session::open(&output, settings)?;
     let mut status = session.run(program.command())?;
     for _ in 1..runs {
-        if !status.success() || !session.paths.program.can_be_sampled() {
+        let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if is_late || !status.success() || !session.paths.program.can_be_sampled() {
             break;
         }
         status = session.run(program.command())?;
+    }
+    spinner.finish_and_clear();
+    if session.was_stopped {
+        tracing::info!("the time limit passed, so the program was ended");
+    }
+    if session.share_waiting > BUSY && session.experiments > 0 {
+        tracing::warn!(
+            "the machine was too busy for these experiments to be trusted: the program's threads \
+             spent {:.0}% of their time waiting for a core. Stop other work, or use fewer threads",
+            100.0 * session.share_waiting
+        );
     }
     if let Some(problem) = problem(&session) {
         tracing::warn!("{problem}");
@@ -73,7 +129,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let file = destination::shell_word(&output.to_string_lossy());
         tracing::info!("added {experiments}; to see the results: pathprof causal report {file}");
     }
-    Ok(launch::exit_like(status))
+    Ok(if session.was_stopped { ExitCode::SUCCESS } else { launch::exit_like(status) })
 }
 
 fn problem(session: &Session) -> Option<&'static str> {
