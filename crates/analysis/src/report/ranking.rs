@@ -73,16 +73,14 @@ impl Ranking {
                 }
                 None => is_whole && number.is_none_or(|number| number == id),
             };
-            let unexecuted =
-                unexecuted.filter(|&id| is_whole && id < function.map().numbering.possible_paths());
+            let unexecuted = unexecuted.filter(|&id| is_whole && id < function.possible_paths());
             let ran = function.paths.iter().map(|(&id, tally)| (id, tally));
             let mut sum = RankedFunction { function: index, weight: 0, cost: 0 };
             let paths_before = paths.len();
             for (id, tally) in ran.chain(unexecuted.map(|id| (id, &no_runs))) {
                 let samples =
                     event.and_then(|event| tally.samples.get(event)).copied().unwrap_or(0);
-                let (count, instructions) =
-                    (tally.count, function.instructions(&function.decode(id)));
+                let (count, instructions) = (tally.count, function.instructions_of(id));
                 let weight = match query.sort {
                     Sort::Cost => u128::from(count) * u128::from(instructions),
                     Sort::Count => count.into(),
