@@ -61,7 +61,18 @@ impl Inputs {
 
     /// The same, but it may leave out functions that are not `wanted`, and never decodes those.
     pub fn load_only(&self, wanted: impl Fn(&Function) -> bool) -> Result<Program> {
-        let Sum { profile, unreadable } = sum(&self.files, self.options.since.as_deref())?;
+        self.assemble(sum(&self.files, self.options.since.as_deref())?, wanted)
+    }
+
+    /// [`Self::load`], which also replays each trace to find its calling contexts.
+    pub fn load_with_contexts(&self) -> Result<Program> {
+        let _spinner = (self.files.len() == 1).then(|| progress::spinner("Reading"));
+        let reader = Reader::lazy().replaying_traces();
+        self.assemble(sum_with(reader, &self.files, self.options.since.as_deref())?, |_| true)
+    }
+
+    fn assemble(&self, sum: Sum, wanted: impl Fn(&Function) -> bool) -> Result<Program> {
+        let Sum { profile, unreadable } = sum;
         let mut program = Program::select(profile, self.options.all_builds, wanted);
         check_maps(&mut program, &self.files)?;
         program.incomplete.extend(unreadable.into_iter().map(|(_, message)| Incomplete {
@@ -120,7 +131,10 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
 
 /// Sums every build in `files`, holding one file at a time, and warns of lost counts.
 pub fn sum(files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
-    let mut reader = Reader::lazy();
+    sum_with(Reader::lazy(), files, since)
+}
+
+fn sum_with(mut reader: Reader, files: &[PathBuf], since: Option<&Path>) -> Result<Sum> {
     let snapshot = since.map(|path| read(&mut reader, path)).transpose()?;
     let mut sum = Sum { profile: Profile::default(), unreadable: Vec::new() };
     let bar = (files.len() > 1).then(|| progress::bar("Reading", files.len() as u64));

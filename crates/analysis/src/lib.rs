@@ -1,6 +1,7 @@
 //! What a profile means: sources, routes, rankings and comparisons.
 #![forbid(unsafe_code)]
 
+pub mod calls;
 pub mod causal;
 pub mod coverage;
 pub mod diff;

@@ -24,3 +24,15 @@ pub fn of_block(block: &Block) -> impl Iterator<Item = (Option<LocationId>, u64)
         (block.locations.get(part).copied(), share as u64)
     })
 }
+
+/// Divides a path's samples, or any amount, as [`of_path`] divides its cost. No part is zero.
+pub fn spread(function: &Function, path: &Path, amount: u64) -> Vec<(Option<LocationId>, u64)> {
+    let whole = u128::from(function.instructions(path));
+    let (mut passed, mut given) = (0, 0);
+    let parts = of_path(function, path, 1).map(|(location, instructions)| {
+        passed += u128::from(instructions);
+        let due = (u128::from(amount) * passed / whole) as u64;
+        (location, due - std::mem::replace(&mut given, due))
+    });
+    parts.chain((whole == 0).then_some((None, amount))).filter(|part| part.1 != 0).collect()
+}

@@ -55,8 +55,9 @@ impl FunctionFilter {
         self.patterns.iter().map(|pattern| pattern.text.as_str())
     }
 
-    /// Drops the functions that do not match.
+    /// Drops the functions that do not match, and with them the calling contexts.
     pub fn retain(&self, program: &mut Program) {
+        program.contexts = Default::default();
         program.functions.retain(|function| self.matches(function));
         program.skipped.retain(|skipped| {
             let symbol = skipped.symbol.as_bytes();

@@ -14,6 +14,7 @@ use crate::{Error, codec, v1, v2};
 pub struct Reader {
     maps: HashMap<BuildId, Arc<ModuleIndex>>,
     is_lazy: bool,
+    pub(crate) replays_traces: bool,
 }
 
 impl Reader {
@@ -21,6 +22,11 @@ impl Reader {
     /// `Program::part_checks` before it looks at any function's blocks.
     pub fn lazy() -> Self {
         Self { is_lazy: true, ..Self::default() }
+    }
+
+    /// Also finds each trace's calling contexts, which takes time for every event.
+    pub fn replaying_traces(self) -> Self {
+        Self { replays_traces: true, ..self }
     }
 
     /// The build that has these maps, as a compiler stored them, with nothing counted yet.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::context::ContextTree;
 use crate::counts::{Build, Loss, Profile};
 
 use crate::index::LazyMap;
@@ -23,7 +24,9 @@ impl Program {
     /// totals of samples need. `wanted` sees each function before its counts are added.
     pub fn select(profile: Profile, all_builds: bool, wanted: impl Fn(&Function) -> bool) -> Self {
         let left_out = if all_builds { BTreeSet::new() } else { profile.older_builds() };
-        let Profile { builds, mut losses, sampling, .. } = profile;
+        let Profile { builds, mut losses, sampling, contexts: stored, .. } = profile;
+        // Any function may be a caller of those that are wanted.
+        let wanted = |function: &Function| !stored.is_empty() || wanted(function);
         let (older, mut shown): (Vec<_>, Vec<_>) =
             builds.into_iter().partition(|(id, _)| left_out.contains(id));
         // The first module that holds a function is the one that it is shown under.
@@ -31,6 +34,8 @@ impl Program {
             (&a.map.name, &a.map.directory).cmp(&(&b.map.name, &b.map.directory))
         });
 
+        let maps: FxHashMap<_, _> =
+            shown.iter().map(|(id, it)| (*id, Arc::clone(&it.map))).collect();
         let mut functions: Vec<Function> = Vec::new();
         // The number of paths is part of the identity so that even a forged key cannot bring a
         // path number to a function that lacks it.
@@ -68,10 +73,19 @@ impl Program {
             (it.symbol(), &it.build.name, it.key_number(), it.possible_paths())
         }
         functions.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
+        let mut contexts = ContextTree::default();
+        if !stored.is_empty() {
+            places
+                .extend(functions.iter().map(|it| (it.key_number(), it.possible_paths())).zip(0..));
+            contexts.add(&stored, |(build, index)| {
+                let entry = maps.get(&build)?.functions.get(index as usize)?;
+                Some(places[&(entry.key, entry.possible_paths)])
+            });
+        }
         let older: Vec<_> = older.into_iter().map(|(_, build)| build).collect();
         let incomplete =
             older_build(&older).into_iter().chain(losses.into_iter().map(Loss::explain)).collect();
-        Self { functions, skipped: skipped.into_iter().collect(), incomplete, sampling }
+        Self { functions, contexts, skipped: skipped.into_iter().collect(), incomplete, sampling }
     }
 }
 

@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::context::ContextTree;
 use crate::index::ModuleIndex;
 use crate::map::Bytes;
 
 /// Names one build of a module, as linked into one build of an executable or library.
 pub type BuildId = u64;
+
+/// A function in a profile: its module's build, and its index there.
+pub type FunctionId = (BuildId, u32);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
@@ -16,6 +20,8 @@ pub struct Profile {
     /// nanoseconds since 1970.
     pub images: BTreeMap<Bytes, BTreeMap<BuildId, u64>>,
     pub losses: BTreeSet<Loss>,
+    /// Empty except with `context=on`. Each of its counts is also in its build's tallies.
+    pub contexts: ContextTree<FunctionId>,
     /// Empty except in `mode=sample`.
     pub sampling: BTreeMap<SampledEvent, SampleTotals>,
 }

@@ -3,6 +3,7 @@
 
 mod assemble;
 pub mod causal;
+pub mod context;
 pub mod counts;
 mod extract;
 pub mod flow;

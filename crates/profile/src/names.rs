@@ -62,6 +62,17 @@ impl Write for BoundedName {
     }
 }
 
+/// Whether two symbols can be one function. A C++ constructor or destructor has several symbols,
+/// which differ in one digit and demangle alike.
+pub fn are_aliases(one: &[u8], other: &[u8]) -> bool {
+    let differences = || one.iter().zip(other).filter(|(a, b)| a != b).count();
+    one == other
+        || (one.len() == other.len()
+            && differences() == 1
+            && !is_rust(one)
+            && demangle(one) == demangle(other))
+}
+
 /// Whether rustc made this symbol. Its older mangling is C++'s with a hash at the end.
 pub fn is_rust(symbol: &[u8]) -> bool {
     let parsed = str::from_utf8(symbol).ok().and_then(|s| rustc_demangle::try_demangle(s).ok());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pathprof_paths::Path;
 
+use crate::context::ContextTree;
 use crate::counts::{SampleTotals, SampledEvent, Tally};
 use crate::index::{FunctionEntry, LazyMap, ModuleIndex};
 use crate::map::FunctionMap;
@@ -13,6 +14,8 @@ use crate::map::FunctionMap;
 pub struct Program {
     /// Sorted by symbol, module and key. It includes the functions that never ran.
     pub functions: Vec<Function>,
+    /// Empty without calling contexts. It names a function by its index in `functions`.
+    pub contexts: ContextTree<usize>,
     pub skipped: Vec<SkippedFunction>,
     pub incomplete: Vec<Incomplete>,
     pub sampling: BTreeMap<SampledEvent, SampleTotals>,

@@ -36,7 +36,7 @@ impl Tally {
         saturated
     }
 
-    fn subtract(&mut self, earlier: &Self) -> Result<(), NotEarlier> {
+    pub fn subtract(&mut self, earlier: &Self) -> Result<(), NotEarlier> {
         self.count = self.count.checked_sub(earlier.count).ok_or(NotEarlier)?;
         for (event, &samples) in &earlier.samples {
             let left = self.samples.get_mut(event).ok_or(NotEarlier)?;
@@ -73,6 +73,9 @@ impl Profile {
             self.add_sampling(event, totals);
         }
         self.losses.extend(other.losses);
+        if self.contexts.add(&other.contexts, Some) {
+            self.losses.insert(Loss::Saturated);
+        }
     }
 
     pub fn add_sampling(&mut self, event: SampledEvent, totals: SampleTotals) {
@@ -120,6 +123,7 @@ impl Profile {
                 }
             }
         }
+        self.contexts.subtract(&snapshot.contexts)?;
         for (event, earlier) in &snapshot.sampling {
             if let Some(left) = self.sampling.get_mut(event) {
                 left.taken = left.taken.saturating_sub(earlier.taken);

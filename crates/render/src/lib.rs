@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 #![allow(non_camel_case_types, reason = "`json::object!` names type parameters after fields")]
 
+pub mod calls;
 pub mod causal;
 pub mod decode;
 pub mod diff;

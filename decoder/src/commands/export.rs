@@ -12,7 +12,7 @@ use pathprof_system::UsageError;
 
 use crate::load::{self, Inputs};
 use crate::output;
-use crate::select::FunctionArgs;
+use crate::select::{FunctionArgs, warn_of_unmatched};
 use crate::source::SourceArgs;
 
 /// Write a profile in another tool's format
@@ -56,14 +56,26 @@ pub fn run(args: Args) -> Result<ExitCode> {
         output::refuse_terminal(file, &format!("{}'s format is", format.name))?;
     }
     load::refuse_to_replace(file, args.inputs.paths())?;
-    let mut program = args.inputs.load()?;
+    let mut program =
+        if format.has_callers { args.inputs.load_with_contexts()? } else { args.inputs.load()? };
     load::warn_of_older_builds(&program);
     let weight = args.weight.unwrap_or_default();
     weight.check(&program)?;
     let events = Sampling::all(&program);
-    args.functions.apply(&mut program);
+    let functions = args.functions.filter();
+    warn_of_unmatched(&functions, &[&program]);
+    if !format.has_callers {
+        functions.retain(&mut program);
+    }
     (format.check)(&program)?;
-    let export = Export { program, events, sources: args.sources.sources(), weight, all: args.all };
+    let export = Export {
+        program,
+        functions,
+        events,
+        sources: args.sources.sources(),
+        weight,
+        all: args.all,
+    };
     output::write(file, |out| Ok((format.write)(out, &export)?))?;
     Ok(load::exit_code(&export.program))
 }

@@ -19,6 +19,7 @@ macro_rules! subcommands {
 }
 
 pub mod build;
+mod calls;
 pub mod cargo;
 mod causal;
 pub mod cc;
@@ -47,6 +48,7 @@ subcommands! { enum Args {
     Flags => flags,
     Run => run,
     Report => report,
+    Calls => calls,
     Decode => decode,
     Diff => diff,
     Merge => merge,

@@ -17,7 +17,7 @@ fn cost(sandbox: &Sandbox, file: &str, name: Option<&str>) -> u64 {
     blocks.sum()
 }
 
-fn pprof(sandbox: &Sandbox, options: &str) -> String {
+pub fn pprof(sandbox: &Sandbox, options: &str) -> String {
     let output = sandbox.shell(&format!("go tool pprof {options} p.pb.gz")).succeeds();
     assert!(!output.stderr.contains("rror"), "{}", output.stderr);
     output.stdout
@@ -25,7 +25,7 @@ fn pprof(sandbox: &Sandbox, options: &str) -> String {
 
 /// The flat and cumulative values of a frame in `pprof -top`.
 #[track_caller]
-fn top_values(top: &str, frame: &str) -> (u64, u64) {
+pub fn top_values(top: &str, frame: &str) -> (u64, u64) {
     let line = top.lines().find(|line| line.ends_with(&format!("  {frame}")));
     let cells: Vec<_> =
         line.unwrap_or_else(|| panic!("no {frame} in {top}")).split_whitespace().collect();
@@ -33,7 +33,7 @@ fn top_values(top: &str, frame: &str) -> (u64, u64) {
     (number(cells[0]), number(cells[3]))
 }
 
-fn flame_graph(folded: &str) -> String {
+pub fn flame_graph(folded: &str) -> String {
     let mut svg = Vec::new();
     let mut options = inferno::flamegraph::Options::default();
     options.min_width = 0.0;

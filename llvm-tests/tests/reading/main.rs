@@ -1,6 +1,7 @@
-//! Tests of the commands that read profiles: `decode`, `merge`, `export` and `diff`.
+//! Tests of the commands that read profiles: `calls`, `decode`, `merge`, `export` and `diff`.
 
 mod bad_files;
+mod calls;
 mod decode;
 mod diff;
 mod export;

@@ -46,7 +46,8 @@ impl Reader {
 
     fn read_source(&mut self, source: &Source) -> Result<Profile, Error> {
         if let Some(trace) = self.trace_in(source)? {
-            return Ok(trace.profile());
+            let contexts = self.replays_traces.then(|| trace.contexts()).flatten();
+            return Ok(Profile { contexts: contexts.unwrap_or_default(), ..trace.profile() });
         }
         let header = read_header(source)?;
         let sealed_bytes = header.sealed_bytes.get();

@@ -21,6 +21,7 @@ pub const FORMAT: Format = Format {
     help: "Control-flow graphs for Graphviz",
     flags: &["--all"],
     is_text: true,
+    has_callers: false,
     check: |_| Ok(()),
     write,
 };

@@ -15,6 +15,7 @@ pub const FORMAT: Format = Format {
     help: "Line, function and branch counts for genhtml and coverage services",
     flags: &[],
     is_text: true,
+    has_callers: false,
     check,
     write,
 };

@@ -16,6 +16,7 @@ pub const FORMAT: Format = Format {
     help: "A sample profile for clang's -fprofile-sample-use",
     flags: &[],
     is_text: true,
+    has_callers: false,
     check,
     write,
 };

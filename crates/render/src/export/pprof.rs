@@ -11,7 +11,7 @@ use pathprof_profile::text::escape;
 use prost::Message;
 
 use self::proto::Label;
-use super::stacks::{FrameId, NO_PATH, PathStack, StackFrame, Stacks};
+use super::stacks::{FrameId, NO_PATH, PathStacks, StackFrame, Stacks};
 use super::{Export, Format};
 
 pub const FORMAT: Format = Format {
@@ -19,6 +19,7 @@ pub const FORMAT: Format = Format {
     help: "Gzipped protobuf for pprof, speedscope and Perfetto",
     flags: &["--weight"],
     is_text: false,
+    has_callers: true,
     check: |_| Ok(()),
     write,
 };
@@ -44,7 +45,7 @@ fn write(out: &mut dyn Write, export: &Export) -> io::Result<()> {
     })?;
     for (column, sampling) in (FIRST_EVENT..).zip(export.events.values()) {
         if sampling.pathless != 0 {
-            let frame = StackFrame { name: NO_PATH.to_owned(), file: String::new(), line: 0 };
+            let frame = StackFrame { name: NO_PATH.to_owned(), ..StackFrame::default() };
             let amount = sampling.amount(sampling.pathless) as u64;
             builder.add_sample(&[stacks.intern(frame)], column, amount, Vec::new());
         }
@@ -84,11 +85,11 @@ impl Builder {
         self.profile.sample.push(proto::Sample { location_id, value, label });
     }
 
-    /// Counts and samples belong to a path as a whole; only its cost is divided among its lines.
-    fn add_path(&mut self, path: &PathStack, export: &Export) {
-        self.add_sample(&path.frames, COUNT, path.tally.count, Vec::new());
-        for (under, &cost) in &path.costs {
-            self.add_sample(&[&path.frames[..], under].concat(), COST, cost, Vec::new());
+    /// A count belongs to the path as a whole. Its cost and samples are divided among its lines.
+    fn add_path(&mut self, path: &PathStacks, export: &Export) {
+        self.add_sample(&path.whole, COUNT, path.tally.count, Vec::new());
+        for (stack, &cost) in &path.costs {
+            self.add_sample(stack, COST, cost, Vec::new());
         }
         for (column, (event, sampling)) in (FIRST_EVENT..).zip(&export.events) {
             let Some(&samples) = path.tally.samples.get(event) else { continue };
@@ -101,11 +102,13 @@ impl Builder {
             let unit = if event == "time" { " ns" } else { "" };
             let each = sampling.per_run(samples, path.tally.count);
             labels.extend(each.map(|each| label("per run", format!("{each:.2}{unit}"))));
-            self.add_sample(&path.frames, column, sampling.amount(samples) as u64, labels);
+            for (stack, &amount) in path.samples.get(&**event).into_iter().flatten() {
+                self.add_sample(stack, column, amount, labels.clone());
+            }
         }
     }
 
-    /// Each frame is a function and a location, both with the same id.
+    /// Each frame is a location. Those that differ only in their line share a function.
     fn add_frames(&mut self, frames: &[StackFrame]) {
         // Saying that all is known stops pprof from looking for a binary to symbolise.
         self.profile.mapping.push(proto::Mapping {
@@ -114,11 +117,15 @@ impl Builder {
             has_filenames: true,
             has_line_numbers: true,
         });
+        let mut functions = HashMap::new();
         for (index, frame) in frames.iter().enumerate() {
-            let (id, line) = (id_of(index), frame.line.into());
+            let (id, line, start_line) = (id_of(index), frame.line.into(), frame.start_line.into());
             let (name, filename) = (self.string(&frame.name), self.string(&frame.file));
-            self.profile.function.push(proto::Function { id, name, filename, start_line: line });
-            let line = vec![proto::Line { function_id: id, line }];
+            let function_id = *functions.entry((name, filename, start_line)).or_insert_with(|| {
+                self.profile.function.push(proto::Function { id, name, filename, start_line });
+                id
+            });
+            let line = vec![proto::Line { function_id, line }];
             self.profile.location.push(proto::Location { id, mapping_id: 1, line });
         }
     }

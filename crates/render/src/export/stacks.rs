@@ -1,11 +1,13 @@
-//! Shows paths to viewers that know only call stacks, as function, then path, then line.
+//! Shows paths to viewers that know only call stacks: the callers, the function, its path, and then
+//! each inlined call and the line.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 
+use pathprof_analysis::calls::{CallTree, call_at};
 use pathprof_analysis::line_cost;
 use pathprof_profile::counts::Tally;
-use pathprof_profile::map::{LocationId, ModuleMap};
+use pathprof_profile::map::{LocationId, ModuleMap, ScopeId};
 use pathprof_profile::names::demangle;
 use pathprof_profile::program::Function;
 use pathprof_profile::short_name::short_name;
@@ -18,23 +20,29 @@ pub const NO_PATH: &str = "(no path)";
 
 const LONGEST_NAME: usize = 60;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StackFrame {
     pub name: String,
     pub file: String,
+    /// Where its function is declared.
+    pub start_line: u32,
+    /// The line that is running.
     pub line: u32,
 }
 
 /// An index into [`Stacks::frames`].
 pub type FrameId = usize;
 
-pub struct PathStack<'a> {
-    /// The function's frame, then the path's.
-    pub frames: [FrameId; 2],
+/// One path in one calling context. Each stack starts at its root.
+pub struct PathStacks<'a> {
     pub tally: &'a Tally,
-    /// The path's cost, by the frames under its own: each inlined call, then the line. Code with
-    /// no line is under no frame.
+    /// It ends in the path's frame.
+    pub whole: Vec<FrameId>,
+    /// Each ends in a line's frame, unless the code has no line.
     pub costs: BTreeMap<Vec<FrameId>, u64>,
+    /// The nanoseconds or events that the samples stand for, by event. Each stack ends in the path's
+    /// frame, at one of the function's own lines.
+    pub samples: BTreeMap<&'a str, BTreeMap<Vec<FrameId>, u64>>,
 }
 
 pub struct Stacks<'a> {
@@ -43,8 +51,8 @@ pub struct Stacks<'a> {
     export: &'a Export,
     /// How many functions that ran have each name.
     namesakes: HashMap<String, usize>,
-    /// The frames of each location of the function in hand.
-    line_frames: HashMap<LocationId, Vec<FrameId>>,
+    /// By function and location, the frames under the path's.
+    line_frames: HashMap<(usize, LocationId), Vec<FrameId>>,
 }
 
 impl<'a> Stacks<'a> {
@@ -60,22 +68,67 @@ impl<'a> Stacks<'a> {
     /// Gives `visit` each path that ran, with the frames known so far.
     pub fn visit(
         &mut self,
-        mut visit: impl FnMut(PathStack, &[StackFrame]) -> io::Result<()>,
+        mut visit: impl FnMut(PathStacks, &[StackFrame]) -> io::Result<()>,
     ) -> io::Result<()> {
-        for function in self.export.program.functions.iter().filter(|it| !it.paths.is_empty()) {
-            self.line_frames.clear();
-            let whole = self.function_frame(function);
-            let root = self.intern(whole.clone());
-            for (number, path, tally) in function.decoded_paths() {
-                let name = format!("{}#{number}", whole.name);
-                let frames = [root, self.intern(StackFrame { name, ..whole.clone() })];
-                let mut costs = BTreeMap::<_, u64>::new();
+        let tree = CallTree::of(&self.export.program);
+        let mut calls: Vec<Vec<FrameId>> = Vec::new();
+        for (id, node) in tree.nodes.iter().enumerate() {
+            let caller = node.parent.map(|parent| tree.function(&tree.nodes[parent]));
+            let at = caller.and_then(|caller| call_at(caller, node.site)?.location);
+            calls.push(caller.map(|caller| self.call_frames(caller, at)).unwrap_or_default());
+            let function = tree.function(node);
+            if node.paths.is_empty() || !self.export.functions.matches(function) {
+                continue;
+            }
+            let chain =
+                Vec::from_iter(std::iter::successors(Some(id), |&it| tree.nodes[it].parent));
+            let callers = Vec::from_iter(chain.iter().rev().flat_map(|&it| &calls[it]).copied());
+            let own = self.function_frame(function);
+            for (&number, tally) in node.paths.iter() {
+                let (path, name) = (function.decode(number), format!("{}#{number}", own.name));
+                let mut at_lines = HashMap::new();
+                let mut stack = |stacks: &mut Self, location: Option<LocationId>| {
+                    let outermost = location.and_then(|id| function.module.inline_stack(id).last());
+                    let is_own_file = |at: &&pathprof_profile::map::Location| {
+                        function.map().scope.is_some_and(|it| {
+                            function.module[it].file == function.module[at.scope].file
+                        })
+                    };
+                    let line = outermost.filter(is_own_file).map_or(own.line, |at| at.line);
+                    let frames = at_lines.entry(line).or_insert_with(|| {
+                        [&own.name, &name].map(|name| {
+                            stacks.intern(StackFrame { name: name.clone(), line, ..own.clone() })
+                        })
+                    });
+                    [&callers[..], frames].concat()
+                };
+                let mut stacks = PathStacks {
+                    tally,
+                    whole: stack(self, None),
+                    costs: BTreeMap::new(),
+                    samples: BTreeMap::new(),
+                };
                 for (location, cost) in line_cost::of_path(function, &path, tally.count) {
-                    let under = location.map(|id| self.frames_at(&function.module, id));
-                    let sum = costs.entry(under.unwrap_or_default()).or_default();
+                    let mut frames = stack(self, location);
+                    frames.extend(
+                        location.into_iter().flat_map(|id| self.frames_at(node.function, id)),
+                    );
+                    let sum = stacks.costs.entry(frames).or_default();
                     *sum = sum.saturating_add(cost);
                 }
-                visit(PathStack { frames, tally, costs }, &self.frames)?;
+                for (event, &samples) in &tally.samples {
+                    let amount =
+                        self.export.events.get(event).map_or(0, |it| it.amount(samples) as u64);
+                    for (location, part) in line_cost::spread(function, &path, amount) {
+                        *stacks
+                            .samples
+                            .entry(event)
+                            .or_default()
+                            .entry(stack(self, location))
+                            .or_default() += part;
+                    }
+                }
+                visit(stacks, &self.frames)?;
             }
         }
         Ok(())
@@ -91,36 +144,62 @@ impl<'a> Stacks<'a> {
     fn function_frame(&self, function: &Function) -> StackFrame {
         let mut name = readable_name(function);
         // Viewers add up frames of one name, and path numbers mean nothing across keys.
-        if self.namesakes[&name] > 1 {
+        if self.namesakes.get(&name).is_some_and(|&namesakes| namesakes > 1) {
             name += &format!(" [{}]", function.key());
         }
-        let scope = function.map().scope.map(|scope| &function.module[scope]);
-        let file = scope.map(|scope| self.export.sources.locate(&function.module[scope.file]));
-        let file = file.as_deref().map(escape_path).unwrap_or_default();
-        StackFrame { name, file, line: scope.map_or(0, |scope| scope.function_line) }
+        match function.map().scope {
+            Some(scope) => self.frame_in(&function.module, scope, name),
+            None => StackFrame { name, ..StackFrame::default() },
+        }
     }
 
-    fn frames_at(&mut self, module: &ModuleMap, id: LocationId) -> Vec<FrameId> {
-        if let Some(known) = self.line_frames.get(&id) {
+    fn frame_in(&self, module: &ModuleMap, scope: ScopeId, name: String) -> StackFrame {
+        let file = escape_path(&self.export.sources.locate(&module[module[scope].file]));
+        let line = module[scope].function_line;
+        StackFrame { name, file, start_line: line, line }
+    }
+
+    /// The caller's frame, then one for each inlined function that the call is in.
+    fn call_frames(&mut self, caller: &Function, at: Option<LocationId>) -> Vec<FrameId> {
+        let (module, own) = (&*caller.module, self.function_frame(caller));
+        let mut frames =
+            Vec::from_iter(at.into_iter().flat_map(|id| module.inline_stack(id)).map(|at| {
+                let name =
+                    at.inlined_at.map_or(own.name.clone(), |_| inlined_name(module, at.scope));
+                StackFrame { line: at.line, ..self.frame_in(module, at.scope, name) }
+            }));
+        frames.extend(frames.is_empty().then_some(own));
+        frames.into_iter().rev().map(|frame| self.intern(frame)).collect()
+    }
+
+    fn frames_at(&mut self, function: usize, id: LocationId) -> Vec<FrameId> {
+        if let Some(known) = self.line_frames.get(&(function, id)) {
             return known.clone();
         }
-        let at = &module[id];
-        let scope = &module[at.scope];
-        let source = &module[scope.file];
-        let base_name = source.name.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let mut name = format!("{}:{}", escape_bytes(base_name), at.line);
-        let mut frames = Vec::new();
-        if let Some(call) = at.inlined_at {
-            // The reader's limit on inlining depth bounds this recursion.
-            frames = self.frames_at(module, call);
-            let inlined = short_name(&demangle(&module[scope.symbol]));
-            name = format!("{} at {name}", escape(&inlined));
-        }
-        let file = escape_path(&self.export.sources.locate(source));
-        frames.push(self.intern(StackFrame { name, file, line: at.line }));
-        self.line_frames.insert(id, frames.clone());
+        let module = &*self.export.program.functions[function].module;
+        let mut frames = Vec::from_iter(module.inline_stack(id).map(|at| {
+            let base_name = module[module[at.scope].file].name.rsplit(|&byte| byte == b'/').next();
+            let inlined = at.inlined_at.map(|_| inlined_name(module, at.scope) + " at ");
+            let name = format!(
+                "{}{}:{}",
+                inlined.unwrap_or_default(),
+                escape_bytes(base_name.unwrap_or_default()),
+                at.line
+            );
+            self.intern(StackFrame {
+                start_line: at.line,
+                line: at.line,
+                ..self.frame_in(module, at.scope, name)
+            })
+        }));
+        frames.reverse();
+        self.line_frames.insert((function, id), frames.clone());
         frames
     }
+}
+
+fn inlined_name(module: &ModuleMap, scope: ScopeId) -> String {
+    escape(&short_name(&demangle(&module[module[scope].symbol]))).into_owned()
 }
 
 /// A template's full name can fill a page, and viewers show only how it starts.

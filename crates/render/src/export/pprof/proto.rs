@@ -42,7 +42,7 @@ pub struct Sample {
     pub label: Vec<Label>,
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Label {
     #[prost(int64, tag = "1")]
     pub key: i64,

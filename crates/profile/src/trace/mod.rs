@@ -1,5 +1,8 @@
 //! A whole program path: every thread's function entries and paths in order, as a grammar.
 
+mod contexts;
+mod sites;
+
 use std::collections::BTreeSet;
 
 use pathprof_sequitur::Grammar;
