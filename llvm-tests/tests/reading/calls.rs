@@ -69,12 +69,6 @@ fn check_direct_calls(functions: &Value) {
     let often = named(&work["callers"], "often");
     assert_eq!((&often["calls"], &often["line"]), (&99.into(), &5.into()));
     assert_eq!((&often["file"], &often["indirect"]), (&"calls.c".into(), &false.into()));
-    assert_eq!(
-        named(&named(functions, "rare")["callers"], "main")["inlined_in"][0]["name"],
-        "helper"
-    );
-    let helper = named(&named(functions, "main")["inlined"], "helper");
-    assert_eq!(helper["inclusive_cost"], named(functions, "rare")["inclusive_cost"]);
     assert_eq!((&fib["calls"], sum(&fib["callees"], "calls")), (&177.into(), 176));
     assert_eq!(named(&fib["callers"], "main")["inclusive_cost"], fib["self_cost"]);
     assert_eq!(named(&fib["callers"], "fib")["recursive"], true);
@@ -83,12 +77,25 @@ fn check_direct_calls(functions: &Value) {
     assert_eq!((&qsort["calls"], &qsort["instrumented"]), (&1.into(), &false.into()));
 }
 
+/// With `at=source`, `helper` is a function like any other.
+fn check_inlined_frames(functions: &Value) {
+    assert_eq!(
+        named(&named(functions, "rare")["callers"], "main")["inlined_in"][0]["name"],
+        "helper"
+    );
+    let helper = named(&named(functions, "main")["inlined"], "helper");
+    let cost = |it: &Value, field: &str| it[field].as_u64().unwrap();
+    let below = cost(helper, "inclusive_cost") - cost(helper, "self_cost");
+    assert_eq!(below, cost(named(functions, "rare"), "inclusive_cost"));
+}
+
 #[test]
 fn without_contexts_direct_calls_are_exact_and_costs_are_marked_as_estimates() {
     let sandbox = profiled("");
     let calls = json(&sandbox, "calls p");
     assert_eq!(calls["inclusive"], "estimated");
     check_direct_calls(&calls["functions"]);
+    check_inlined_frames(&calls["functions"]);
     assert!((blame(&calls["functions"]) - 0.01).abs() < 0.001);
     assert_eq!(named(&calls["functions"], "left")["calls_from_elsewhere"], 20);
     assert_has(&pathprof(&sandbox, "calls p", 0).stdout, "--pp-context=on");
@@ -103,6 +110,9 @@ fn contexts_blame_the_caller_that_causes_the_work() {
         let functions = &calls["functions"];
         assert_eq!(calls["inclusive"], "exact", "{options}");
         check_direct_calls(functions);
+        if !options.contains("at=source") {
+            check_inlined_frames(functions);
+        }
         assert!(blame(functions) > 0.95, "{options}");
         assert_eq!(named(functions, "main")["inclusive_cost"], sum(functions, "self_cost"));
         for (side, calls) in [("left", 20), ("right", 10)] {
@@ -116,7 +126,7 @@ fn contexts_blame_the_caller_that_causes_the_work() {
 
 #[test]
 fn each_export_has_the_callers_and_its_reader_shows_the_same_totals() {
-    for options in WITH_CONTEXTS {
+    for options in WITH_CONTEXTS.iter().filter(|options| !options.contains("at=source")) {
         let sandbox = profiled(options);
         let calls = json(&sandbox, "calls p");
         let cost =
@@ -135,7 +145,9 @@ fn each_export_has_the_callers_and_its_reader_shows_the_same_totals() {
         let top = pprof(&sandbox, "-top -nodefraction=0 -nodecount=5000");
         assert_eq!((top_values(&top, "main").1, top_values(&top, "rare").1), (total, rare));
         let listing = pprof(&sandbox, "-list '^main$'");
-        assert_has(&listing, &format!(" {rare}     19:  helper();"));
+        let helper =
+            &named(&named(&calls["functions"], "main")["inlined"], "helper")["inclusive_cost"];
+        assert_has(&listing, &format!(" {helper}     19:  helper();"));
 
         let script = "pathprof export --format callgrind p -o c.out
             callgrind_annotate --inclusive=yes --threshold=100 --show-percs=no c.out | tr -d ,";

@@ -42,6 +42,8 @@ struct Unplaced {
 struct Activation {
     subtree: usize,
     unplaced: Vec<Unplaced>,
+    /// Whether its last path ended in a call that does not return.
+    has_left: bool,
 }
 
 /// A function that the trace has events of, with all of its call sites.
@@ -153,6 +155,15 @@ impl<'a> Replay<'a> {
         }
         let symbol = self.functions[callee].symbol;
         let tail_call = self.tail_call.take().filter(|(_, site)| site.may_reach(symbol));
+        // No event says where an exception or `longjmp` lands, but the next direct call does.
+        if tail_call.is_none() && self.stack.last().is_some_and(|top| top.has_left) {
+            let sites = |it: &Activation| &self.functions[self.subtrees[it.subtree].function].sites;
+            let is_caller =
+                |it: &Activation| !it.has_left && sites(it).iter().any(|site| site.names(symbol));
+            if let Some(landing) = self.stack.iter().rposition(is_caller) {
+                self.unwind_to(landing + 1);
+            }
+        }
         let parent =
             tail_call.map(|it| it.0).or(self.stack.last().map(|it| it.subtree)).unwrap_or(0);
         let mut chain = std::iter::successors(Some(parent), |&it| self.subtrees[it].parent);
@@ -166,7 +177,7 @@ impl<'a> Replay<'a> {
             (None, None) => self.child(parent, site, callee),
             (_, Some(_)) => self.call_from_top(callee, ancestor),
         };
-        self.stack.push(Activation { subtree, unplaced: Vec::new() });
+        self.stack.push(Activation { subtree, unplaced: Vec::new(), has_left: false });
     }
 
     fn call_from_top(&mut self, callee: Callee, ancestor: Option<usize>) -> usize {
@@ -198,7 +209,7 @@ impl<'a> Replay<'a> {
                 self.enter(function);
             }
         }
-        let Activation { subtree, mut unplaced } =
+        let Activation { subtree, mut unplaced, .. } =
             self.stack.pop().expect("found or entered above");
         *self.subtrees[subtree].paths.entry(path.number).or_default() += 1;
         let callees = Vec::from_iter(unplaced.iter().map(|it| self.functions[it.callee].symbol));
@@ -216,14 +227,19 @@ impl<'a> Replay<'a> {
         }
         self.tail_call = last.map(|&site| (subtree, site));
         if !matches!(path.end, EndKind::Return | EndKind::Unwind | EndKind::Suspend) {
-            self.stack.push(Activation { subtree, unplaced });
+            self.stack.push(Activation {
+                subtree,
+                unplaced,
+                has_left: path.end == EndKind::NoReturn,
+            });
         }
     }
 
     /// Ends calls whose path in progress will have no event.
     fn unwind_to(&mut self, depth: usize) {
         while self.stack.len() > depth {
-            let Activation { subtree, unplaced } = self.stack.pop().expect("the stack is deeper");
+            let Activation { subtree, unplaced, .. } =
+                self.stack.pop().expect("the stack is deeper");
             for call in unplaced {
                 let sites = &self.functions[self.subtrees[subtree].function].sites;
                 let site = sites::only_candidate(sites, self.functions[call.callee].symbol);

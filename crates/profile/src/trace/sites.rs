@@ -24,7 +24,7 @@ pub(super) struct Site<'a> {
 }
 
 impl Site<'_> {
-    fn names(&self, callee: &[u8]) -> bool {
+    pub fn names(&self, callee: &[u8]) -> bool {
         matches!(self.target, Target::Traced(symbol) if names::are_aliases(symbol, callee))
     }
 
