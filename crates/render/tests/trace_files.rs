@@ -70,8 +70,14 @@ fn run_every_command(trace: Trace) {
     expand::write_text(out, &recording, &excerpts, false).unwrap();
     expand::write_json(out, &recording, &excerpts, true).unwrap();
     let min_cost = MinCost::Share(0.01);
-    let search =
-        Search { min_length: 4, max_length: 9, min_cost, keep_shifted_copies: false, top: 3 };
+    let search = Search {
+        min_length: 4,
+        max_length: 9,
+        min_cost,
+        keep_shifted_copies: false,
+        top: 3,
+        functions: Default::default(),
+    };
     let found = HotSubpaths::find(&recording, &search);
     let view = subpaths::View::of(&found, &Sources::default(), "fuzzed");
     view.write_text(out, 80).unwrap();

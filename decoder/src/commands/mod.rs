@@ -38,6 +38,9 @@ mod report;
 mod run;
 mod wpp;
 
+/// The exit status when all went well, but a limit such as `--fail-above` was passed.
+const GATE_FAILED: u8 = 3;
+
 // In the order of `pathprof --help`.
 subcommands! { enum Args {
     Build => build,

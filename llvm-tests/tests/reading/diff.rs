@@ -132,3 +132,44 @@ fn namesakes_stay_apart_when_the_builds_are_in_different_folders() {
     }
     assert_eq!(rows(&sandbox, "f"), ALL_MATCHED[..2]);
 }
+
+#[test]
+fn the_total_comes_first_and_then_the_function_that_was_edited() {
+    let edited = SCORE
+        .replace("sink = v;", "sink = v + abs(v) + rand();")
+        .replace("int main", "\n// Moved.\nint main");
+    let sandbox = two_builds(&edited, &["-O0", "-g"]);
+    let diff = json(&sandbox, "diff old new");
+    let names = Vec::from_iter(diff["edited"].as_array().unwrap().iter().map(|it| &it["name"]));
+    assert_eq!(names, ["score"]);
+    assert_eq!(diff["outside_calls"][0], serde_json::json!({"name": "rand", "old": 0, "new": 3}));
+
+    let [old, new] = ["old", "new"].map(|side| diff[side]["cost"].as_f64().unwrap());
+    let rise = 100.0 * (new - old) / old;
+    let text = pathprof(&sandbox, "diff old new", 0).stdout;
+    assert!(
+        text.starts_with(&format!("Total cost rose by {rise:.1}%, from {old} to {new}.")),
+        "{text}"
+    );
+    assert!(text.find("score") < text.find("main"), "{text}");
+
+    let failed = pathprof(&sandbox, &format!("diff old new --fail-above {}", rise - 0.01), 3);
+    assert_eq!(failed.stdout, text);
+    assert_has(&failed.stderr, "--fail-above");
+    pathprof(&sandbox, &format!("diff old new --fail-above {}", rise + 0.01), 0);
+    pathprof(&sandbox, "diff new old --fail-above 0", 0);
+    pathprof(&sandbox, "diff old new --fail-above 0 --function main", 0);
+    assert_eq!(json(&sandbox, "diff old new --top 0"), diff);
+}
+
+#[test]
+fn time_has_changed_only_beyond_sampling_noise() {
+    let sandbox = crate::stored::samples();
+    pathprof(&sandbox, &format!("merge{} -o slower", " sampled.out".repeat(4)), 0);
+    let same = pathprof(&sandbox, "diff sampled.out sampled.out", 0).stdout;
+    assert_has(same.lines().next().unwrap(), "within sampling noise");
+    let slower =
+        pathprof(&sandbox, "diff sampled.out slower --sort time --fail-above 50", 3).stdout;
+    assert!(slower.starts_with("Total time rose by 300.0% ± "), "{slower}");
+    assert_eq!(json(&sandbox, "diff sampled.out slower")["weight"], "cost");
+}

@@ -36,6 +36,10 @@ fn the_example_shows_what_its_profile_cannot() {
     let turn = [json!(["serve", 0, null]), json!(["handle", 1, 27])];
     assert_eq!(steps.collect::<Vec<_>>(), [&turn[..]; 4].concat());
 
+    let has_main = |subpath: &Value| items(&subpath["paths"]).any(|path| path["symbol"] == "main");
+    let of_main = json(&in_order, &["hot", "--function=main"]);
+    assert!(of_main["found"] != 0 && items(&of_main["subpaths"]).all(has_main), "{of_main}");
+
     let text = in_order.pathprof().args(["wpp", "hot", "--top=1"]).succeeds().stdout;
     in_order.pathprof().args(["wpp", "hot", "--top=1", "-o", "hot.html"]).succeeds();
     let html = fs_err::read_to_string(in_order.path("hot.html")).unwrap();

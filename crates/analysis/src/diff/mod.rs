@@ -1,6 +1,8 @@
 //! Compares two profiles path by path. `docs/guides/diff.md` says how paths are matched.
 
 mod align;
+mod change;
+mod edits;
 mod pair;
 mod signature;
 
@@ -10,6 +12,8 @@ use pathprof_profile::program::{Function, Program};
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::weight::Weight;
 
+pub use self::change::Change;
+pub use self::edits::{Edit, OutsideCalls};
 use crate::select::FunctionFilter;
 
 /// Something known of both profiles: the old one's, then the new one's.
@@ -18,6 +22,13 @@ pub type Both<T> = [T; 2];
 pub struct Diff<'a> {
     pub weight: &'a Weight,
     pub totals: Both<Totals<'a>>,
+    /// Whether only some functions were asked for.
+    pub is_filtered: bool,
+    /// All the paths of those functions.
+    whole: Both<Side<'a>>,
+    /// The functions that ran and whose code differs, the largest change of weight first.
+    pub edited: Vec<(Edit, FunctionRow<'a>)>,
+    pub outside_calls: Vec<OutsideCalls>,
     /// Every path that ran in either profile, the largest change of share first.
     pub paths: Vec<PathRow<'a>>,
     /// The functions whose share changed or that have an unmatched path, in the same order.
@@ -35,7 +46,7 @@ pub struct Totals<'a> {
     pub paths: u64,
     pub count: u128,
     pub cost: u128,
-    sampling: Option<Sampling>,
+    events: BTreeMap<String, Sampling>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,7 +80,7 @@ pub struct PathRow<'a> {
 }
 
 /// What one profile says of a row.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Side<'a> {
     /// By function and number, the most run first. The optimiser can copy one route many times.
     pub paths: Vec<(&'a Function, u64)>,
@@ -99,10 +110,11 @@ impl<'a> Diff<'a> {
         weight: &'a Weight,
         threshold: f64,
     ) -> Self {
-        let totals = programs.map(|program| Totals::of(program, weight));
+        let totals = programs.map(Totals::of);
         let sides =
             |[old, new]: Both<_>| [totals[0].side(old, weight), totals[1].side(new, weight)];
-        let (mut rows, mut functions) = (Vec::new(), Vec::new());
+        let (mut rows, mut functions, mut edited) = (Vec::new(), Vec::new(), Vec::new());
+        let mut selected = Both::<Vec<_>>::default();
         for copies in pair::namesakes(programs) {
             let mut newest_first = copies.iter().rev().flatten();
             let Some(&function) = newest_first.find(|function| filter.matches(function)) else {
@@ -114,7 +126,13 @@ impl<'a> Diff<'a> {
                 any_unmatched |= matching.is_err();
                 rows.push(PathRow { status: status(matching, &sides, threshold), matching, sides });
             }
-            let sides = sides(copies.each_ref().map(|side| every_path(side)));
+            let paths = copies.each_ref().map(|side| every_path(side));
+            selected.iter_mut().zip(&paths).for_each(|(all, paths)| all.extend(paths));
+            let sides = sides(paths);
+            edited.extend(
+                edits::of(&copies)
+                    .map(|edit| (edit, FunctionRow { function, sides: sides.clone() })),
+            );
             if any_unmatched || has_moved(&sides, threshold) {
                 functions.push(FunctionRow { function, sides });
             }
@@ -122,7 +140,58 @@ impl<'a> Diff<'a> {
         let larger_first = |a, b| f64::total_cmp(&f64::abs(b), &f64::abs(a));
         rows.sort_by(|a, b| larger_first(change(&a.sides), change(&b.sides)));
         functions.sort_by(|a, b| larger_first(change(&a.sides), change(&b.sides)));
-        Self { weight, totals, paths: rows, functions }
+        let (is_filtered, whole) = (!filter.is_empty(), sides(selected));
+        let outside_calls = edits::outside_calls(programs, filter);
+        let mut diff = Self {
+            weight,
+            totals,
+            is_filtered,
+            whole,
+            edited: Vec::new(),
+            outside_calls,
+            paths: rows,
+            functions,
+        };
+        let size =
+            |row: &FunctionRow| diff.change(&row.sides, weight).map_or(0.0, |it| it.new - it.old);
+        edited.sort_by(|(_, a), (_, b)| larger_first(size(a), size(b)));
+        diff.edited = edited;
+        diff
+    }
+
+    /// `None` for an event that one profile has no samples of.
+    pub fn change(&self, sides: &Both<Side>, weight: &Weight) -> Option<Change> {
+        let Weight::Event(event) = weight else {
+            let of = |side: &Side| if *weight == Weight::Count { side.count } else { side.cost };
+            return Some(Change::exact(sides.each_ref().map(of)));
+        };
+        let [old, new] = [0, 1].map(|side| {
+            let samples = sides[side].samples.get(event.as_str()).copied().unwrap_or(0);
+            Some((samples, self.totals[side].events.get(event)?.period))
+        });
+        Some(Change::sampled([old?, new?]))
+    }
+
+    /// The change in the total of the functions that were asked for.
+    pub fn total(&self, weight: &Weight) -> Option<Change> {
+        match weight {
+            // The whole program's samples include those that are on no path.
+            Weight::Event(event) if !self.is_filtered => {
+                let [old, new] = self.totals.each_ref().map(|it| it.events.get(event));
+                Some(Change::sampled([old?, new?].map(|it| (it.total(), it.period))))
+            }
+            _ => self.change(&self.whole, weight),
+        }
+    }
+
+    /// The events that both profiles have samples of.
+    pub fn events(&self) -> impl Iterator<Item = Weight> {
+        let [old, new] = &self.totals;
+        old.events
+            .keys()
+            .filter(|event| new.events.contains_key(*event))
+            .cloned()
+            .map(Weight::Event)
     }
 
     pub fn paths_that(&self, status: Status) -> impl Iterator<Item = &PathRow<'a>> {
@@ -181,10 +250,15 @@ impl FunctionRow<'_> {
 }
 
 impl<'a> Totals<'a> {
-    fn of(program: &'a Program, weight: &Weight) -> Self {
-        let sampling = weight.event().and_then(|event| Sampling::of(program, event));
+    fn of(program: &'a Program) -> Self {
         let paths = program.functions.iter().map(|function| function.paths.len() as u64).sum();
-        Self { program, paths, count: program.runs(), cost: program.cost(), sampling }
+        Self {
+            program,
+            paths,
+            count: program.runs(),
+            cost: program.cost(),
+            events: Sampling::all(program),
+        }
     }
 
     fn side(&self, mut paths: Vec<(&'a Function, u64)>, weight: &Weight) -> Side<'a> {
@@ -197,11 +271,11 @@ impl<'a> Totals<'a> {
                 *sum = sum.saturating_add(samples);
             }
             side.count += u128::from(tally.count);
-            let instructions = function.instructions(&function.decode(path));
+            let instructions = function.instructions_of(path);
             side.cost += u128::from(instructions) * u128::from(tally.count);
         }
         let ratio = |part: u128, whole: u128| part as f64 / whole.max(1) as f64;
-        side.share = match (weight, &self.sampling) {
+        side.share = match (weight, self.events.get(weight.name())) {
             (Weight::Event(event), Some(sampling)) => {
                 let samples = side.samples.get(event.as_str()).copied().unwrap_or(0);
                 side.error = Some(sampling.error(samples));

@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 
 use pathprof_paths::EndKind;
+use pathprof_profile::program::Function;
 use pathprof_sequitur::Cursor;
 use pathprof_sequitur::hot::{self, Query, Substring};
 
 use super::Recording;
 use super::activations::{self, Activation};
+use crate::select::FunctionFilter;
 
 /// Entries are not part of a subpath's length, and a deep recursion can have any number in a row.
 const MOST_EVENTS_NESTED: usize = 1 << 20;
@@ -15,7 +17,7 @@ const MOST_EVENTS_NESTED: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub enum MinCost {
     Instructions(u128),
-    /// Of the cost of the whole trace, from 0 to 1.
+    /// Of the cost of the functions that were asked for, from 0 to 1.
     Share(f64),
 }
 
@@ -25,6 +27,8 @@ pub struct Search {
     pub min_cost: MinCost,
     pub keep_shifted_copies: bool,
     pub top: usize,
+    /// Only the subpaths that hold a path of a matching function.
+    pub functions: FunctionFilter,
 }
 
 pub struct HotSubpaths<'a> {
@@ -63,13 +67,22 @@ impl<'a> HotSubpaths<'a> {
         let frequencies = grammar.terminal_frequencies(costs.0.len());
         let cost = |(&runs, &each): (&u64, &u32)| u128::from(runs) * u128::from(each);
         let total_cost: u128 = frequencies.iter().zip(&costs.0).map(cost).sum();
+        let wanted = recording.program.functions.iter().filter(|it| search.functions.matches(it));
+        let wanted_cost =
+            if search.functions.is_empty() { total_cost } else { wanted.map(Function::cost).sum() };
         let min_cost = match search.min_cost {
             MinCost::Instructions(cost) => cost,
-            MinCost::Share(share) => (share * total_cost as f64).ceil() as u128,
+            MinCost::Share(share) => (share * wanted_cost as f64).ceil() as u128,
         };
         let query =
             Query { min_length: search.min_length, max_length: search.max_length, min_cost };
-        let found = hot::find(&grammar, &costs.0, query);
+        let mut found = hot::find(&grammar, &costs.0, query);
+        let is_wanted = Vec::from_iter(
+            recording.program.functions.iter().map(|it| search.functions.matches(it)),
+        );
+        found.retain(|it| {
+            it.terminals.iter().any(|&path| is_wanted[recording.function_index(path)])
+        });
         let groups = if search.keep_shifted_copies {
             (0..found.len()).map(|index| vec![index]).collect()
         } else {

@@ -4,10 +4,13 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
-use pathprof_analysis::diff::{Both, Diff, MatchedBy, Mismatch, PathRow, Side, Status, change};
+use pathprof_analysis::diff::{
+    Both, Change, Diff, Edit, MatchedBy, Mismatch, PathRow, Side, Status, change,
+};
 use pathprof_analysis::source::Sources;
 use pathprof_profile::program::Function;
 use pathprof_profile::text::from_bytes;
+use pathprof_profile::weight::Weight;
 use pathprof_profile::words;
 use serde::Serialize;
 
@@ -47,6 +50,23 @@ pub fn write(
         weight: &str = diff.weight.name(),
         old = profile(0),
         new = profile(1),
+        total: BTreeMap<_, _> = [Weight::Cost, Weight::Count].into_iter().chain(diff.events()).filter_map(|weight| {
+            Some((weight.name().to_owned(), total(diff.total(&weight)?)))
+        }).collect(),
+        edited: Vec<_> = diff.edited.iter().take(top).map(|(edit, row)| object! {
+            edit: &str = match edit {
+                Edit::Added => "added",
+                Edit::Removed => "removed",
+                Edit::Changed => "changed",
+            },
+            #[serde(flatten)]
+            comparison = comparison(row.function, &row.sides, false),
+        }).collect(),
+        outside_calls: Vec<_> = diff.outside_calls.iter().take(top).map(|it| object! {
+            name: &str = &it.name,
+            old: u128 = it.calls[0],
+            new: u128 = it.calls[1],
+        }).collect(),
         summary = object! {
             changed: usize = rows(Status::Changed),
             appeared: usize = rows(Status::Appeared),
@@ -58,6 +78,16 @@ pub fn write(
         functions: Vec<_> = functions.map(|row| comparison(row.function, &row.sides, false)).collect(),
     };
     json::write(out, &document)
+}
+
+fn total(change: Change) -> impl Serialize {
+    object! {
+        old: f64 = change.old,
+        new: f64 = change.new,
+        growth: Option<f64> = change.growth(),
+        margin: f64 = change.margin,
+        real: bool = change.is_real(),
+    }
 }
 
 fn path(row: &PathRow, route: String) -> impl Serialize {

@@ -2,6 +2,7 @@
 
 pub mod json;
 mod text;
+mod totals;
 
 use askama::Template;
 use pathprof_analysis::diff::{Both, Diff, FunctionRow, Mismatch, PathRow, Side, Status, change};
@@ -20,9 +21,15 @@ const FIGURES: [&str; 5] = ["points", "old share", "new share", "old runs", "new
 #[template(path = "diff.html")]
 pub struct View {
     title: String,
-    /// One line about each profile, and then the summary.
+    /// The change in each total.
+    headlines: Vec<String>,
+    /// One line about each profile, and what cost leaves out.
     opening: [String; 3],
     warnings: Vec<String>,
+    /// What was edited, and the calls that cost leaves out.
+    causes: Vec<Section>,
+    /// How many paths changed.
+    summary: String,
     sections: Vec<Section>,
     /// The paths whose share moved most, each under its heading.
     drawings: Vec<(String, Drawing)>,
@@ -30,6 +37,7 @@ pub struct View {
 
 struct Section {
     title: String,
+    figures: Vec<&'static str>,
     /// The headings of the two columns after the figures.
     headings: [&'static str; 2],
     entries: Vec<Entry>,
@@ -37,8 +45,7 @@ struct Section {
 }
 
 struct Entry {
-    /// Under the headings in [`FIGURES`].
-    figures: [String; 5],
+    figures: Vec<String>,
     name: String,
     /// A path's route, or a function's cost.
     detail: String,
@@ -72,8 +79,19 @@ impl View {
             .collect();
         let moved = diff.paths.iter().filter(|row| row.status != Status::Unchanged);
         let drawings = moved.take(drawn).map(|row| draw(row, &mut drawers)).collect();
-        let opening = [old, new, summary(diff)];
-        Self { title: names.join(" → "), opening, warnings, sections, drawings }
+        Self {
+            title: names.join(" → "),
+            headlines: totals::headlines(diff),
+            opening: [old, new, totals::cost_key(diff)],
+            warnings,
+            causes: totals::edited(diff, top)
+                .into_iter()
+                .chain(totals::outside_calls(diff, top))
+                .collect(),
+            summary: summary(diff),
+            sections,
+            drawings,
+        }
     }
 }
 
@@ -86,7 +104,7 @@ fn whole_route<'a>(row: &PathRow<'a>, drawers: &mut Drawers<'a>) -> String {
 fn summary(diff: &Diff) -> String {
     let rows = |status| diff.paths_that(status).count() as u64;
     let shares = match diff.weight {
-        Weight::Cost => "cost (runs × instructions), which is not time".to_owned(),
+        Weight::Cost => "cost".to_owned(),
         Weight::Count => "runs".to_owned(),
         Weight::Event(event) => format!("samples of {event}"),
     };
@@ -124,13 +142,20 @@ fn path_section<'a>(
     };
     let entries = rows.iter().take(top).map(|row| path_entry(row, drawers)).collect();
     let left_out = left_out(rows.iter().skip(top).map(|row| &row.sides), "more path");
-    (!rows.is_empty()).then_some(Section { title, headings: ["path", "route"], entries, left_out })
+    (!rows.is_empty()).then_some(Section {
+        title,
+        figures: FIGURES.into(),
+        headings: ["path", "route"],
+        entries,
+        left_out,
+    })
 }
 
 fn function_section(diff: &Diff, top: usize) -> Option<Section> {
     let rows = &diff.functions;
     (!rows.is_empty()).then(|| Section {
         title: "Whole functions".to_owned(),
+        figures: FIGURES.into(),
         headings: ["function", "cost"],
         entries: rows.iter().take(top).map(function_entry).collect(),
         left_out: left_out(rows.iter().skip(top).map(|row| &row.sides), "more function"),
@@ -145,11 +170,11 @@ fn left_out<'a>(
     Some(format!("{more}, where the largest move is {}; --top lists more", points(rest.next()?)))
 }
 
-fn figures(sides: &Both<Side>) -> [String; 5] {
+fn figures(sides: &Both<Side>) -> Vec<String> {
     let or_dash = |side: &Side, text| if side.paths.is_empty() { "-".to_owned() } else { text };
     let [old_share, new_share] = sides.each_ref().map(|side| or_dash(side, share(side)));
     let [old_runs, new_runs] = sides.each_ref().map(|side| or_dash(side, thousands(side.count)));
-    [points(sides), old_share, new_share, old_runs, new_runs]
+    vec![points(sides), old_share, new_share, old_runs, new_runs]
 }
 
 fn function_entry(row: &FunctionRow) -> Entry {

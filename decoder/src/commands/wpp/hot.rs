@@ -10,6 +10,7 @@ use pathprof_system::UsageError;
 
 use super::Files;
 use crate::commands::format::{Format, FormatArg};
+use crate::select::{FunctionArgs, warn_of_unmatched};
 use crate::source::SourceArgs;
 use crate::{output, progress};
 
@@ -21,6 +22,8 @@ const LONGEST: i64 = 1000;
 pub struct Args {
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    functions: FunctionArgs,
     /// The fewest paths in a subpath [default: 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=LONGEST))]
     min_length: Option<u16>,
@@ -71,13 +74,21 @@ impl Args {
             (None, Format::Html) => 20,
         };
         let (min_cost, keep_shifted_copies) = (self.min_cost, self.shifted_copies);
-        Ok(Search { min_length, max_length, min_cost, keep_shifted_copies, top })
+        Ok(Search {
+            min_length,
+            max_length,
+            min_cost,
+            keep_shifted_copies,
+            top,
+            functions: self.functions.filter(),
+        })
     }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let search = args.search()?;
     let recording = args.files.load()?;
+    warn_of_unmatched(&search.functions, &[&recording.program]);
     let sources = args.sources.sources();
     let spinner = progress::spinner("Searching");
     let found = HotSubpaths::find(&recording, &search);
