@@ -10,8 +10,20 @@ use pathprof_profile::text;
 pub struct TextEscaper;
 
 impl Escaper for TextEscaper {
-    fn write_escaped_str<W: fmt::Write>(&self, out: W, text: &str) -> fmt::Result {
-        Html.write_escaped_str(out, &text::escape(text))
+    fn write_escaped_str<W: fmt::Write>(&self, mut out: W, text: &str) -> fmt::Result {
+        // askama's own entities are numbers, which those who search a page's source do not expect.
+        for piece in text::escape(text).split_inclusive(['<', '>', '&', '"']) {
+            let (plain, entity) = match piece.as_bytes()[piece.len() - 1] {
+                b'<' => (&piece[..piece.len() - 1], "&lt;"),
+                b'>' => (&piece[..piece.len() - 1], "&gt;"),
+                b'&' => (&piece[..piece.len() - 1], "&amp;"),
+                b'"' => (&piece[..piece.len() - 1], "&quot;"),
+                _ => (piece, ""),
+            };
+            Html.write_escaped_str(&mut out, plain)?;
+            out.write_str(entity)?;
+        }
+        Ok(())
     }
 }
 
@@ -22,6 +34,6 @@ mod tests {
     #[test]
     fn markup_becomes_text() {
         let drawing = Drawing { caption: "</script>'\"&\x1b".to_owned(), ..Drawing::default() };
-        assert!(drawing.to_string().contains(r">&#60;/script&#62;&#39;&#34;&#38;\x1b</p>"));
+        assert!(drawing.to_string().contains(r">&lt;/script&gt;&#39;&quot;&amp;\x1b</p>"));
     }
 }
