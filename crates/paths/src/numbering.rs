@@ -149,6 +149,35 @@ impl Numbering {
         }
     }
 
+    /// The number of a path, if it is one of these.
+    pub fn encode(&self, path: &Path) -> Option<u64> {
+        let ends = self.ends.iter().zip(&self.end_values);
+        let ends =
+            ends.filter(|(end, _)| (end.kind, end.next_block) == (path.end, path.next_block));
+        // A duplicated block has several nodes, so several endings can fit until the start decides.
+        let mut arrivals = Vec::from_iter(ends.map(|(end, &value)| (Input::Node(end.node), value)));
+        for &block in path.blocks.iter().rev() {
+            let nodes = arrivals.iter().filter_map(|&(input, sum)| match input {
+                Input::Node(node) if self.nodes[node as usize].block == block => {
+                    Some((node as usize, sum))
+                }
+                _ => None,
+            });
+            let inputs = nodes.flat_map(|(node, sum)| {
+                self.nodes[node]
+                    .inputs
+                    .iter()
+                    .zip(self.values_into(node))
+                    .map(move |(&input, value)| (input, sum + value))
+            });
+            arrivals = inputs.collect();
+        }
+        arrivals
+            .into_iter()
+            .find(|&(input, _)| input == Input::Start(path.start))
+            .map(|(_, number)| number)
+    }
+
     /// The value of each of a node's inputs, then the number of prefixes that reach it.
     fn values_into(&self, node: usize) -> &[u64] {
         &self.input_values[self.first_value[node]..][..=self.nodes[node].inputs.len()]

@@ -139,6 +139,7 @@ proptest! {
         prop_assert_eq!(found.len(), paths.len());
         prop_assert_eq!(found, enumerate(&graph));
         prop_assert_eq!(plan.numbering.decode(paths.len() as u64), None);
+        prop_assert!(paths.iter().zip(0..).all(|(path, it)| plan.numbering.encode(path) == Some(it)));
 
         let mut ranges: Vec<_> = plan.sites.iter().map(|s| s.first_path..s.first_path + s.paths).collect();
         ranges.sort_by_key(|range| range.start);

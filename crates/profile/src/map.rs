@@ -72,6 +72,8 @@ pub struct ModuleMap {
     pub mode: Mode,
     /// Whether it was built with `-g` or the like, even if these functions have no lines.
     pub has_debug_info: bool,
+    /// Whether it has the functions that nothing calls too, as with `for=coverage`.
+    pub keeps_unused: bool,
     /// Whether it was built with `-fdebug-info-for-profiling`.
     pub debug_info_for_profiling: bool,
     /// Symbols and block names.

@@ -4,6 +4,7 @@
 
 pub mod calls;
 pub mod causal;
+pub mod coverage;
 pub mod decode;
 pub mod diff;
 pub mod drawing;

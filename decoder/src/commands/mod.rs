@@ -24,6 +24,7 @@ pub mod cargo;
 mod causal;
 pub mod cc;
 mod completions;
+mod coverage;
 pub mod cxx;
 mod decode;
 mod diff;
@@ -54,6 +55,7 @@ subcommands! { enum Args {
     Calls => calls,
     Decode => decode,
     Diff => diff,
+    Coverage => coverage,
     Merge => merge,
     #[command(subcommand)]
     Wpp => wpp,

@@ -1,7 +1,8 @@
-//! Tests of the commands that read profiles: `calls`, `decode`, `merge`, `export` and `diff`.
+//! Tests of the commands that read profiles: `calls`, `coverage`, `decode`, `merge`, `export` and `diff`.
 
 mod bad_files;
 mod calls;
+mod coverage;
 mod decode;
 mod diff;
 mod export;

@@ -54,6 +54,18 @@ snapshots! {
     report_html_inlined: "report inlined.out --top 1 --function *has_side* --format html",
     report_html_sampled: "report sampled.out --top 1 --function main --format html",
     report_html_warnings: "report rebuilt.out no-lines.out --top 1 --function main --format html",
+    calls: "
+        calls optimized.out
+        calls inlined.out --top 2
+        calls sampled.out --top 1
+        calls score.wpp --function classify
+        calls score.wpp --top 1 --format json",
+    coverage: "
+        coverage source.out --annotate --top 1
+        coverage fours.out --against optimized.out --top 1 --fail-under branches=100
+        coverage fours.out --against optimized.out --top 1 --format json
+        coverage no-lines.out",
+    coverage_html: "coverage source.out --top 1 --format html",
     decode_text: "
         decode source.out --all
         decode optimized.out
@@ -84,6 +96,7 @@ snapshots! {
     diff_html: "
         diff optimized.out fours.out --top 2 --draw 2 --format html
         diff source.out rebuilt.out --top 1 --draw 1 --format html",
+    export_callgrind: "export --format callgrind score.wpp",
     export_dot: "
         export --format dot source.out --all
         export --format dot inlined.out --function *has_side*",
@@ -145,8 +158,10 @@ snapshots! {
         flags --help
         run --help
         report --help
+        calls --help
         decode --help
         diff --help
+        coverage --help
         merge --help
         export --help
         wpp --help

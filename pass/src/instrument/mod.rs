@@ -123,6 +123,7 @@ impl Instrumenter<'_> {
             at: self.options.at,
             mode: self.options.mode,
             has_debug_info: compile_unit.exists,
+            keeps_unused: self.options.keeps_unused(),
             debug_info_for_profiling: compile_unit.is_for_profiling,
             names: tables.names.into_keys().collect(),
             files: tables.files.into_keys().collect(),

@@ -16,7 +16,7 @@ use pathprof_profile::flow;
 use pathprof_profile::names::demangle;
 use pathprof_profile::program::Function;
 use pathprof_profile::short_name::short_name;
-pub use place::{InlineFrame, Library, Origin, Place, Places};
+pub use place::{InlineFrame, Library, Origin, Place, Places, is_standard_library};
 
 #[derive(Clone, Debug)]
 pub struct Route {

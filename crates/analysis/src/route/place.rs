@@ -158,7 +158,7 @@ impl<'a> Places<'a> {
     }
 }
 
-fn is_standard_library(file: &SourceFile) -> bool {
+pub fn is_standard_library(file: &SourceFile) -> bool {
     let path = source::built_path(file);
     let path = path.to_string_lossy();
     ["/rustc/", "/rust/deps/"].iter().any(|start| path.starts_with(start))

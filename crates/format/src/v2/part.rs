@@ -114,6 +114,7 @@ pub fn read(from: &mut Reader, index: &ModuleIndex, functions: Range<u32>) -> De
         at: index.at,
         mode: index.mode,
         has_debug_info: index.has_debug_info,
+        keeps_unused: index.keeps_unused,
         debug_info_for_profiling: index.debug_info_for_profiling,
         functions: functions.collect::<Decoded<_>>()?,
         names,

@@ -63,6 +63,7 @@ pub fn module(name: &str) -> ModuleMap {
         at: At::Source,
         mode: Mode::COUNT,
         has_debug_info: true,
+        keeps_unused: false,
         debug_info_for_profiling: false,
         names: vec![b"f".into()],
         files: vec![SourceFile { directory: b"/src".into(), name: name.into(), checksum: None }],

@@ -4,6 +4,7 @@ pub mod json;
 pub mod text;
 
 use pathprof_analysis::calls::{CallEdge, CallGraph, Callee, Ranked, locations_of};
+use pathprof_analysis::route::is_standard_library;
 use pathprof_profile::context::CallSite;
 use pathprof_profile::map::Location;
 use pathprof_profile::names::demangle;
@@ -46,10 +47,13 @@ fn place(function: &Function, at: &Location) -> String {
     format!("{}:{}", from_bytes(name.unwrap_or_default()), at.line)
 }
 
-/// Such as `parse.c:12`, or `parse.c:12 › push vec.h:40` for a call in inlined code.
+/// Such as `parse.c:12`, or `parse.c:12 › push vec.h:40` for a call in inlined code. The standard
+/// library's frames count as part of the line that called them.
 pub(crate) fn site(function: &Function, site: Option<CallSite>) -> String {
     let module = &*function.module;
-    let stack = locations_of(function, site);
+    let mut stack = locations_of(function, site);
+    let is_users = |at: &&Location| !is_standard_library(&module[module[at.scope].file]);
+    stack.truncate(stack.iter().rposition(is_users).unwrap_or(0) + 1);
     let named = |at: &Location| {
         format!("{} {}", short(&module[module[at.scope].symbol]), place(function, at))
     };

@@ -3,8 +3,11 @@
 use std::io::{self, Write};
 
 use pathprof_analysis::calls::{Amount, CallEdge, Callee, Ranked};
+use pathprof_analysis::route::is_standard_library;
+use pathprof_profile::map::ScopeId;
 use pathprof_profile::sampling::Sampling;
 use pathprof_profile::short_name::short_name;
+use pathprof_profile::text::from_bytes;
 
 use super::{Listing, place, short, site};
 use crate::numbers::{counted, percent, thousands};
@@ -26,14 +29,16 @@ pub fn write(
     let total = sampled.map_or(tree.total().cost, |sampling| sampling.total().into());
     let measure = match listing.event {
         Some(event) => format!("{} of {event}", counted(total, "sample")),
-        None => format!("a cost of {} (runs × instructions), which is not time", thousands(total)),
+        None => format!("cost of {} (runs × instructions), which is not time", thousands(total)),
     };
     let functions = counted(listing.ranked.len() as u64, "function");
     paragraph(out, STRONG, &format!("Callers (←) and callees (→) of {functions}."), columns)?;
     paragraph(
         out,
         PLAIN,
-        &format!("Shares are of the whole program's {}.", measure.trim_start_matches("a ")),
+        &format!(
+            "Shares are of the whole program's {measure}. Code that is not instrumented is marked as outside."
+        ),
         columns,
     )?;
     let (style, accuracy) = match (tree.is_exact(), tree.program.contexts.is_empty()) {
@@ -94,7 +99,7 @@ impl Rows<'_> {
         }
         let declared = function.declared_at().map(|(file, line)| {
             let name = file.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-            format!("{}:{line}", pathprof_profile::text::from_bytes(name))
+            format!("{}:{line}", from_bytes(name))
         });
         let (inclusive, own) = (self.share(&costs.inclusive), self.share(&costs.own));
         table.row(vec![
@@ -106,12 +111,16 @@ impl Rows<'_> {
         ]);
 
         let least = costs.inclusive.weight(listing.event) as f64 * LEAST_INLINED_SHARE;
-        let inlined = listing.graph.inlined_into(ranked.index).into_iter();
+        let module = &*function.module;
+        let is_users = |scope: ScopeId| !is_standard_library(&module[module[scope].file]);
+        // The standard library's calls to itself are part of the user's call into it.
+        let mut inlined = listing.graph.inlined_into(ranked.index);
+        inlined.retain(|it| is_users(it.scope) || is_users(module[it.called_at].scope));
         for call in inlined
+            .into_iter()
             .filter(|it| it.inclusive.weight(listing.event) as f64 > least)
             .take(self.most_rows)
         {
-            let module = &*function.module;
             let name = format!(
                 "{}· {}",
                 " ".repeat(call.depth),
@@ -145,11 +154,11 @@ impl Rows<'_> {
                 _ if has_share => self.share(&edge.inclusive),
                 _ if edge.is_recursive => "recursive".to_owned(),
                 Callee::Function(_) => self.share(&edge.inclusive),
-                _ => "-".to_owned(),
+                Callee::Uninstrumented(_) => "outside".to_owned(),
+                Callee::Unknown => "-".to_owned(),
             };
             let how = match (edge.through, edge.callee) {
                 (Some(symbol), _) => format!(" (through {})", short(symbol)),
-                (_, Callee::Uninstrumented(_)) => " (not instrumented)".to_owned(),
                 _ if edge.site.is_none() => " (not at a call)".to_owned(),
                 _ if edge.is_indirect => " (indirect)".to_owned(),
                 _ => String::new(),

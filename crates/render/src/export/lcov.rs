@@ -1,14 +1,14 @@
 //! lcov's tracefile, which `genhtml` and most coverage services read.
 
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use pathprof_analysis::coverage::{self, FileCoverage};
-use pathprof_profile::program::Program;
+use pathprof_analysis::coverage::{Coverage, FileCoverage, Kind, Ratio, SourceFunction};
 use pathprof_profile::text::{escape, escape_bytes};
 
 use super::{Export, Format};
-use crate::numbers::counted;
+use crate::coverage::{check_build, doubts};
 
 pub const FORMAT: Format = Format {
     name: "lcov",
@@ -16,36 +16,32 @@ pub const FORMAT: Format = Format {
     flags: &[],
     is_text: true,
     has_callers: false,
-    check,
-    write,
+    check: |program| {
+        check_build(program)?.iter().for_each(|it| tracing::warn!("{it}"));
+        Ok(())
+    },
+    write: |out, export| write(out, export, false),
 };
 
-fn check(program: &Program) -> anyhow::Result<()> {
-    let lineless = program.functions.iter().filter(|f| f.needs_debug_info()).count();
-    if lineless != 0 {
-        let functions = counted(lineless as u64, "function");
-        let message = format!("no debug info for {functions}: compile with -g to get their lines");
-        anyhow::ensure!(lineless < program.functions.len(), message);
-        tracing::warn!("{message}");
-    }
-    if program.functions.iter().any(|function| function.map().optimized) {
-        tracing::info!(
-            "the optimiser moves, merges and copies lines, so these counts are approximate; \
-             build with --pp-at=source for the source's own"
-        );
-    }
-    Ok(())
-}
+/// lcov 2.2 and later warn unless every function has its last line, which lcov 1 cannot read.
+pub const FORMAT_2: Format = Format {
+    name: "lcov2",
+    help: "The same with each function's last line, for lcov 2 alone",
+    write: |out, export| write(out, export, true),
+    ..FORMAT
+};
 
-fn write(out: &mut dyn Write, export: &Export) -> io::Result<()> {
-    for (path, file) in coverage::by_file(&export.program, &export.sources) {
-        write_file_name(out, &path)?;
-        write_functions(out, &file)?;
-        write_branches(out, &file)?;
+fn write(out: &mut dyn Write, export: &Export, is_for_2: bool) -> io::Result<()> {
+    let coverage = Coverage::of(&export.program, &export.sources, &|_| true);
+    doubts(&coverage).iter().for_each(|warning| tracing::warn!("{warning}"));
+    for file in coverage.files() {
+        write_file_name(out, &file.path)?;
+        write_functions(out, file, is_for_2)?;
+        write_branches(out, file)?;
         for (line, count) in &file.lines {
             writeln!(out, "DA:{line},{count}")?;
         }
-        write_totals(out, "L", file.lines.values())?;
+        write_totals(out, "L", file.ratio(Kind::Lines))?;
         writeln!(out, "end_of_record")?;
     }
     Ok(())
@@ -61,38 +57,62 @@ fn write_file_name(out: &mut dyn Write, path: &Path) -> io::Result<()> {
     writeln!(out)
 }
 
-fn write_functions(out: &mut dyn Write, file: &FileCoverage) -> io::Result<()> {
-    // Readers end a name at a comma.
-    let name = |symbol| escape_bytes(symbol).replace(',', ";");
-    for (line, symbol) in file.functions.keys() {
-        writeln!(out, "FN:{line},{}", name(symbol))?;
-    }
-    for ((_, symbol), calls) in &file.functions {
-        writeln!(out, "FNDA:{calls},{}", name(symbol))?;
-    }
-    write_totals(out, "FN", file.functions.values())
-}
-
-fn write_branches(out: &mut dyn Write, file: &FileCoverage) -> io::Result<()> {
-    let (mut last_line, mut decision) = (0, 0);
-    for (at, ways) in &file.decisions {
-        decision = if at.line == last_line { decision + 1 } else { 0 };
-        last_line = at.line;
-        let reached = ways.iter().any(|&taken| taken != 0);
-        for (way, taken) in ways.iter().enumerate() {
-            let taken = if reached { taken.to_string() } else { "-".to_owned() };
-            writeln!(out, "BRDA:{},{decision},{way},{taken}", at.line)?;
+fn write_functions(out: &mut dyn Write, file: &FileCoverage, is_for_2: bool) -> io::Result<()> {
+    let (mut names, mut listed) = (HashSet::new(), Vec::new());
+    for function in file.functions.values() {
+        let end =
+            (is_for_2 || needs_end(file, function)).then(|| format!("{},", function.last_line));
+        for (symbol, calls) in function.instances.values() {
+            // Readers end a name at a comma, and know a function by its name alone.
+            let mut name = escape_bytes(symbol).replace(',', ";");
+            while !names.insert(name.clone()) {
+                name += &format!(":{}", function.line);
+            }
+            writeln!(out, "FN:{},{}{name}", function.line, end.as_deref().unwrap_or_default())?;
+            listed.push((*calls, name, end.is_some()));
         }
     }
-    write_totals(out, "BR", file.decisions.values().flatten())
+    for (calls, name, _) in listed.iter().filter(|(.., has_end)| is_for_2 || !has_end) {
+        writeln!(out, "FNDA:{calls},{name}")?;
+    }
+    write_totals(out, "FN", Ratio::of(listed.iter().map(|it| it.0)))
+}
+
+/// lcov 2 takes a function to reach to the next one, and refuses one that never ran but holds a line
+/// that did. So an unused lambda needs its last line. lcov 1 takes that number for the name, so no
+/// other function has one, and this one has no `FNDA`, which lcov 1 would count as a second function.
+fn needs_end(file: &FileCoverage, function: &SourceFunction) -> bool {
+    let Some(after) = function.last_line.checked_add(1).filter(|_| function.calls() == 0) else {
+        return false;
+    };
+    let next =
+        file.functions.range((after, String::new())..).next().map_or(u32::MAX, |(key, _)| key.0);
+    file.lines.range(after..next).any(|(_, &count)| count > 0)
+}
+
+/// lcov 2 refuses a line that ran if it has branches and took none, as when one line holds both
+/// arms of a `?:`. Those branches go on the last line before it that took one.
+fn write_branches(out: &mut dyn Write, file: &FileCoverage) -> io::Result<()> {
+    let is_reached = |ways: &Vec<u64>| ways.iter().any(|&taken| taken != 0);
+    let (mut by_line, mut last_deciding) = (BTreeMap::<u32, Vec<_>>::new(), None);
+    for (at, ways) in &file.decisions {
+        let decides = file.decisions_on(at.line).any(|(_, ways)| is_reached(ways));
+        last_deciding = decides.then_some(at.line).or(last_deciding);
+        let line = if file.lines[&at.line] == 0 { Some(at.line) } else { last_deciding };
+        line.into_iter().for_each(|line| by_line.entry(line).or_default().push(ways));
+    }
+    for (line, decisions) in &by_line {
+        for (decision, ways) in decisions.iter().enumerate() {
+            for (way, taken) in ways.iter().enumerate() {
+                let taken = if is_reached(ways) { taken.to_string() } else { "-".to_owned() };
+                writeln!(out, "BRDA:{line},{decision},{way},{taken}")?;
+            }
+        }
+    }
+    write_totals(out, "BR", Ratio::of(by_line.into_values().flatten().flatten().copied()))
 }
 
 /// How many were found, and how many of those were hit.
-fn write_totals<'a>(
-    out: &mut dyn Write,
-    kind: &str,
-    counts: impl Iterator<Item = &'a u64> + Clone,
-) -> io::Result<()> {
-    writeln!(out, "{kind}F:{}", counts.clone().count())?;
-    writeln!(out, "{kind}H:{}", counts.filter(|&&count| count != 0).count())
+fn write_totals(out: &mut dyn Write, kind: &str, ratio: Ratio) -> io::Result<()> {
+    writeln!(out, "{kind}F:{}\n{kind}H:{}", ratio.total, ratio.covered)
 }

@@ -24,6 +24,7 @@ pub const FORMATS: &[Format] = &[
     llvm_sample::FORMAT,
     pprof::FORMAT,
     lcov::FORMAT,
+    lcov::FORMAT_2,
     folded::FORMAT,
     dot::FORMAT,
     callgrind::FORMAT,

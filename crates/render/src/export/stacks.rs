@@ -7,7 +7,7 @@ use std::io;
 use pathprof_analysis::calls::{CallTree, call_at};
 use pathprof_analysis::line_cost;
 use pathprof_profile::counts::Tally;
-use pathprof_profile::map::{LocationId, ModuleMap, ScopeId};
+use pathprof_profile::map::{Location, LocationId, ModuleMap, ScopeId};
 use pathprof_profile::names::demangle;
 use pathprof_profile::program::Function;
 use pathprof_profile::short_name::short_name;
@@ -89,7 +89,7 @@ impl<'a> Stacks<'a> {
                 let mut at_lines = HashMap::new();
                 let mut stack = |stacks: &mut Self, location: Option<LocationId>| {
                     let outermost = location.and_then(|id| function.module.inline_stack(id).last());
-                    let is_own_file = |at: &&pathprof_profile::map::Location| {
+                    let is_own_file = |at: &&Location| {
                         function.map().scope.is_some_and(|it| {
                             function.module[it].file == function.module[at.scope].file
                         })
