@@ -64,7 +64,7 @@ pub const PROJECTS: [Project; 8] = [
         name: "pcre3",
         source: Source::Debian,
         script: "pathprof build -- ./configure --disable-static CFLAGS=-O1 CXXFLAGS=-O1; make; make check",
-        function: "pcrecpp::RE::QuoteMeta",
+        function: "pcrecpp::RE::QuoteMeta*",
         known_calls: Some(
             r#"echo '#include "pcrecpp.h"
                  int main() { for (int i = 0; i < 37; i++) pcrecpp::RE::QuoteMeta("a.b"); }' > known.cc
