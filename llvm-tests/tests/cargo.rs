@@ -211,3 +211,29 @@ fn a_coverage_build_maps_unused_functions() {
         done"#,
     );
 }
+
+#[test]
+fn a_child_with_no_environment_counts_into_the_same_profile() {
+    in_package(
+        r#"mkdir tests empty
+        echo '#[test] fn child() { std::process::Command::new(env!("CARGO_BIN_EXE_app"))
+              .env_clear().current_dir("empty").status().unwrap(); }' > tests/child.rs
+        pathprof cargo test --test child; test "$(calls app::hot) $(ls empty)" = "30 "
+        pathprof cargo nextest run --test child; test "$(calls app::hot) $(ls empty)" = "60 "
+        cd empty; ../target/pathprof/*/debug/app; test $(calls app::hot) = 30"#,
+    );
+}
+
+#[test]
+fn after_each_edit_the_report_is_that_of_a_clean_build() {
+    in_package(
+        r#"report() { pathprof report | sed '/ Notes /,$d; /^$/d'; }
+        for step in 'n.sort_by_key(|a| a % 7)' 'n.retain(|a| a % 3 == 0)' 'n.push(1)'; do
+          echo "fn main() { let mut n: Vec<u64> = (0..99).map(|i| i * 37 % 50).collect();
+                            $step; std::hint::black_box(n); }" > src/main.rs
+          pathprof cargo run --release; report > edited; mv llvmprof.out kept
+          pathprof cargo run --release --target-dir clean; rm -r clean
+          report | diff - edited; mv kept llvmprof.out
+        done"#,
+    );
+}

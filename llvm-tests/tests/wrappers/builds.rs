@@ -131,3 +131,18 @@ fn a_coverage_build_maps_unused_functions_and_links_without_what_they_call() {
         assert_eq!(names, ["Unused::member()", "main", "unused_inline()", "unused_static()"]);
     }
 }
+
+#[test]
+fn after_each_edit_the_report_is_that_of_a_clean_build() {
+    in_project(
+        r#"report() { pathprof report | sed '/ Notes /,$d; /^$/d'; }
+        for n in 1 2 3; do
+        echo "int step$n(int x) { if (x % (1 + $n)) return x; return 0; }
+              int classify(int x) { return step$n(x); }" > lib/classify.c
+        touch -cd yesterday lib/classify.o; pathprof build --pp-at=source -- make
+        ./app || true; report > edited; grep step$n edited; mv llvmprof.out kept
+        pathprof build --pp-at=source -- make -B
+        ./app || true; report | diff - edited; mv kept llvmprof.out
+      done"#,
+    );
+}
