@@ -1,9 +1,11 @@
 //! What a profile holds, whichever kind of file it came from.
 
+pub mod context;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::context::ContextTree;
+use self::context::ContextTree;
 use crate::index::ModuleIndex;
 use crate::map::Bytes;
 
@@ -69,3 +71,8 @@ pub enum Loss {
     /// The program wrote over events on their way to the recorder.
     TraceOverwritten,
 }
+
+/// The profile that was to be subtracted has counts that the other lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("it holds counts that the profile lacks")]
+pub struct NotEarlier;

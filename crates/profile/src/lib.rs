@@ -3,7 +3,6 @@
 
 mod assemble;
 pub mod causal;
-pub mod context;
 pub mod counts;
 mod extract;
 pub mod flow;
@@ -21,4 +20,5 @@ pub mod trace;
 pub mod weight;
 pub mod words;
 
-pub use sum::{NoSuchPath, NotEarlier};
+pub use counts::{NotEarlier, context};
+pub use sum::NoSuchPath;

@@ -2,13 +2,8 @@
 
 use std::collections::btree_map::Entry;
 
-use crate::counts::{Build, BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
+use crate::counts::{Build, BuildId, Loss, NotEarlier, Profile, SampleTotals, SampledEvent, Tally};
 use crate::map::Bytes;
-
-/// The profile that was to be subtracted has counts that the other lacks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("it holds counts that the profile lacks")]
-pub struct NotEarlier;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("it counts a path that does not exist")]

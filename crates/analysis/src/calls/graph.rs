@@ -1,5 +1,7 @@
 //! The call graph: one edge for each call site and callee.
 
+mod estimate;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -8,7 +10,7 @@ use pathprof_profile::names::are_aliases;
 use pathprof_profile::program::Function;
 
 use super::symbols::Symbols;
-use super::{Amount, CallTree, call_at, counts, estimate};
+use super::{Amount, CallTree, call_at, counts};
 use crate::select::FunctionFilter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

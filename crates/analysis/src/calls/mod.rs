@@ -5,7 +5,6 @@
 
 mod callers;
 mod counts;
-mod estimate;
 mod frames;
 mod graph;
 mod symbols;

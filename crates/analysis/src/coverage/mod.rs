@@ -14,11 +14,11 @@ use std::sync::Arc;
 
 use pathprof_paths::EndKind;
 use pathprof_profile::map::Bytes;
-use pathprof_profile::program::Program;
+use pathprof_profile::program::{Function, Program};
 
 pub use self::files::Doubt;
 use self::files::Files;
-pub use self::untested::{Against, UntestedPath};
+pub use self::untested::Against;
 use crate::source::{Source, Sources};
 
 pub struct Coverage<'a> {
@@ -68,6 +68,16 @@ pub enum Kind {
 pub struct Ratio {
     pub covered: u64,
     pub total: u64,
+}
+
+pub struct UntestedPath<'a> {
+    pub function: &'a Function,
+    pub number: u64,
+    pub path: pathprof_paths::Path,
+    /// How often it ran in the other profile.
+    pub count_against: Option<u128>,
+    /// Whether other paths took all of its edges, so that no other kind of coverage misses it.
+    pub all_edges_covered: bool,
 }
 
 impl<'a> Coverage<'a> {

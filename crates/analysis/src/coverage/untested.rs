@@ -3,25 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use pathprof_paths::Path;
 use pathprof_profile::flow::{self, Flow};
 use pathprof_profile::map::{LocationId, ScopeId};
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::weight::Weight;
 
-use super::{Coverage, counts, generated, suggest};
+use super::{Coverage, UntestedPath, counts, generated, suggest};
 use crate::diff::{Diff, Status};
 use crate::select::FunctionFilter;
-
-pub struct UntestedPath<'a> {
-    pub function: &'a Function,
-    pub number: u64,
-    pub path: Path,
-    /// How often it ran in the other profile.
-    pub count_against: Option<u128>,
-    /// Whether other paths took all of its edges, so that no other kind of coverage misses it.
-    pub all_edges_covered: bool,
-}
 
 /// The paths that another profile took, and this one never did.
 pub struct Against<'a> {

@@ -4,7 +4,8 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
-use super::{Amount, CallGraph, Callee};
+use super::{CallGraph, Callee};
+use crate::calls::Amount;
 
 pub(super) fn inclusive_amounts(graph: &mut CallGraph) {
     let CallGraph { functions, edges, .. } = graph;

@@ -6,8 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::counts::Tally;
-use crate::sum::NotEarlier;
+use super::{NotEarlier, Tally};
 
 /// An index into a tree's contexts. A parent's is lower than its children's.
 pub type ContextId = usize;
