@@ -2,6 +2,7 @@
 // The parts are one unit because LLVM's headers take far longer to compile than they do.
 
 #include "analyses.h"
+#include "cleanups.h"
 #include "debug_info.h"
 #include "facts.h"
 #include "registration.h"

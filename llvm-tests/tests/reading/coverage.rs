@@ -283,3 +283,40 @@ fn the_guides_recipes_lead_from_tests_to_a_gate() {
         );
     }
 }
+
+#[test]
+fn the_lines_that_lead_to_an_exception_have_run() {
+    let source = "\
+volatile int sink;
+void check(int x) { if (x) throw x; }
+void parse(int x) {
+  sink = 1;
+  check(x);
+  sink = 2;
+  check(0);
+}
+long down(long n) { return n ? down(n - 1) : sink - 1; }
+int main(int argc, char **) {
+  try { parse(argc); } catch (int) { return down(DEPTH); }
+  return 1;
+}
+";
+    let sandbox = Sandbox::new();
+    sandbox.write("a.cc", source);
+    // The optimised build needs its tail calls.
+    for flags in ["-O0 -DDEPTH=10", "-O2 -DDEPTH=10000000"] {
+        sandbox
+            .shell(&format!(
+                "pathprof c++ --pp-for=coverage {flags} a.cc -o a; pathprof run -- ./a"
+            ))
+            .succeeds();
+        let coverage = json(&sandbox, "coverage");
+        let lines = items(&coverage["files"][0]["lines"]).filter(|it| it["count"] == 0);
+        assert_eq!(
+            lines.map(|it| it["line"].clone()).collect::<Value>(),
+            json!([6, 7, 12]),
+            "{flags}"
+        );
+        assert_eq!(coverage["warnings"], json!([]));
+    }
+}

@@ -34,6 +34,13 @@ pub fn run(module: Module, options: &Options, is_o0: bool) -> Result<Vec<Unit>, 
     let selection = Selection::new(module, &options.filter);
     let has_work = !selection.chosen.is_empty() || !selection.skipped.is_empty();
     let processor = if has_work { processor_of(module)? } else { None };
+    // Tests throw on purpose, and the code that led to the exception has run.
+    if options.keeps_unused() && processor.is_some() {
+        for function in &selection.chosen {
+            // Rust is instrumented at the link, which hides its level, and promises no tail calls.
+            function.add_cleanups(!is_o0 && !names::is_rust(function.name()));
+        }
+    }
     if let (Some(_), Some(folder)) = (processor, &options.save_ir) {
         save_ir(module, folder)?;
     }

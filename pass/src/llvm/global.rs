@@ -87,6 +87,10 @@ impl Variable {
 }
 
 impl Function {
+    shim! {
+        /// Sends each exception that would pass straight through to an empty landing pad.
+        pub fn add_cleanups(self, keeps_tail_calls: bool) = pathprof_add_cleanups;
+    }
     bind! {
         fn first_block(self) -> Option<Block> = LLVMGetFirstBasicBlock;
         pub(super) fn signature(self) -> TypeRef = LLVMGlobalGetValueType;

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use pathprof_paths::EndKind;
 use pathprof_profile::map::Bytes;
+use pathprof_profile::names::{demangle, is_rust};
 use pathprof_profile::program::{Function, Program};
 
 pub use self::files::Doubt;
@@ -111,9 +112,15 @@ impl<'a> Coverage<'a> {
             for (_, path, _) in function.decoded_paths().filter(|it| it.1.end == EndKind::NoReturn)
             {
                 let block = &function.map().blocks[path.blocks[path.blocks.len() - 1] as usize];
-                escapes.extend(
-                    block.calls.last().and_then(|call| Some(&function.module[call.callee?])),
-                );
+                let callee =
+                    block.calls.last().and_then(|call| Some(&function.module[call.callee?]));
+                // With `for=coverage`, an exception or a panic ends a path in each frame.
+                let unwinds = |it: &[u8]| {
+                    it.starts_with(b"__cxa_")
+                        || it.starts_with(b"_ZSt")
+                        || is_rust(it) && !demangle(it).contains("process::")
+                };
+                escapes.extend(callee.filter(|it| !(function.build.keeps_unused && unwinds(it))));
             }
         }
         for function in &self.program.functions {
