@@ -1,12 +1,14 @@
 //! What instrumentation adds to compile time. Nothing here is cached.
 
+use std::process::Command;
+
 use anyhow::Result;
 use pathprof_workloads::Workload;
 
 use super::spread::Spread;
 use super::table::Table;
 use super::variant::Variant;
-use super::{Bench, build, generated, measure};
+use super::{Bench, artefacts, build, generated, measure};
 
 /// One compilation is long enough to even out most noise.
 const MOST_ROUNDS: u16 = 3;
@@ -25,6 +27,33 @@ pub fn run(bench: &Bench) -> Result<()> {
         let seconds = Spread::of(usages.iter().map(|usage| usage.cpu_seconds));
         let memory = Spread::of(usages.iter().map(|usage| usage.peak_megabytes)).median;
         table.row(variant.name, [format!("{seconds:.1}"), format!("{memory:.0}")]);
+    }
+    table.print();
+    Ok(())
+}
+
+pub fn wrapper(bench: &Bench) -> Result<()> {
+    const COMPILES: u32 = 50;
+    let dir = tempfile::tempdir()?;
+    fs_err::write(dir.path().join("one.c"), "int one(void) { return 1; }")?;
+    let (clang, pathprof) = (build::llvm_tool("clang"), artefacts::command()?);
+    let compilers = [
+        ("clang with the plugin", "\"$1\" \"-fpass-plugin=$3\" -gline-tables-only"),
+        ("pathprof cc", "\"$2\" cc"),
+    ];
+    let plugin = artefacts::plugin()?;
+    bench.start_measuring()?;
+    let times =
+        measure::interleaved(&compilers, bench.rounds.min(MOST_ROUNDS), |(_, compiler)| {
+            let mut shell = Command::new("sh");
+            let script =
+                format!("for _ in $(seq {COMPILES}); do {compiler} -c one.c || exit; done");
+            shell.args(["-c", &script, "sh"]).arg(clang.get_program()).args([&pathprof, &plugin]);
+            Ok(measure::usage(shell.current_dir(&dir))?.cpu_seconds * 1000.0 / f64::from(COMPILES))
+        })?;
+    let mut table = Table::new(["a file of one line", "CPU milliseconds"]);
+    for ((name, _), times) in compilers.iter().zip(times) {
+        table.row(name, [format!("{:.0}", Spread::of(times))]);
     }
     table.print();
     Ok(())

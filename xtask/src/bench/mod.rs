@@ -46,6 +46,7 @@ const SECTIONS: &[Section] = &[
     ("thread-starts", "Wall time of starting threads, over plain -O2", thread_starts::run),
     ("forks", "Wall time of starting forked workers, over plain -O2", forks::run),
     ("compile-growth", "Compile time for ten times the blocks in a function", compile_time::growth),
+    ("wrapper", "What `pathprof cc` adds to each compile", compile_time::wrapper),
     ("compile", "Compile time", compile_time::run),
     ("short-runs", "1,000 runs of a short program linked with SQLite", short_runs::run),
     ("memory", "Resident memory for each thread running SQLite", memory::run),

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 /// With one object for each crate, the linker takes all of a crate or none. And ThinLTO would drop
 /// dead functions before the plugin saw them.
-pub const KEEP_UNUSED: [&str; 3] = [
+pub const KEEP_UNUSED: [&str; 4] = [
     "-Clink-dead-code",
     "-Ccodegen-units=1",
+    // A macro's code counts for the line that uses it.
+    "-Ccollapse-macro-debuginfo=yes",
     "-Clink-arg=-Wl,-mllvm,-compute-dead=false,--gc-sections",
 ];
 
