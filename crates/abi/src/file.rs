@@ -55,7 +55,7 @@ pub struct Header {
     pub losses: AtomicU64,
     /// A list of [`ImageRecord`]s.
     pub images: AtomicU64,
-    /// A list of [`CountersRecord`]s and [`crate::sample::SampleRecord`]s, told apart by their tags.
+    /// A list of [`CountersRecord`]s, samples and trees of contexts, told apart by their tags.
     pub tagged: AtomicU64,
     /// Lists of [`ModuleRecord`]s, chosen by `build % MODULE_BUCKETS`.
     pub modules: [AtomicU64; MODULE_BUCKETS],
@@ -73,6 +73,8 @@ pub mod loss {
     pub const NO_MEMORY: u64 = 8;
     /// The program found the file damaged as it ran.
     pub const DAMAGED: u64 = 16;
+    /// The tree of calling contexts had no room left even for one node of some function.
+    pub const NO_CONTEXTS: u64 = 32;
 }
 
 /// One build of an executable or library. `builds` build ids follow, then `name_bytes` of its path.

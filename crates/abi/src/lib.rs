@@ -2,6 +2,7 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+pub mod context;
 pub mod file;
 pub mod link;
 pub mod note;

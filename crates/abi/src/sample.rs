@@ -23,6 +23,8 @@ pub struct SampleDelta {
     pub charged: u64,
     pub build: u64,
     pub function: u32,
+    /// Its node in the tree of calling contexts, or 0.
+    pub node: u32,
     pub path: u64,
 }
 
@@ -46,6 +48,8 @@ pub struct SampleRecord {
 
 pub const SAMPLE_TAG: u64 = u64::from_le_bytes(*b"sampling");
 
+/// `build` is the module's, XOR the checksum of its image's `CountersRecord`. In version 1 it is bare.
+/// For a path in a calling context, `build` is the link to the tree and `function` the node's offset.
 #[repr(C)]
 pub struct SampleSlot {
     /// A value from [`slot`].

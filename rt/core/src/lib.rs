@@ -57,6 +57,20 @@ macro_rules! weak_address {
     }};
 }
 
+/// Defines this copy's thread-local word, which starts as 0 or as a symbol's address.
+#[macro_export]
+macro_rules! thread_word {
+    ($first_value:expr) => {
+        core::arch::global_asm!(
+            ".pushsection .tdata, \"awT\", %progbits",
+            ".type __pathprof_own_word, %tls_object",
+            ".p2align 3",
+            concat!("__pathprof_own_word: .quad ", $first_value),
+            ".popsection",
+        );
+    };
+}
+
 /// Lets instrumented code use this copy's thread-local word: by its name in an executable, and by
 /// its offset anywhere.
 #[macro_export]

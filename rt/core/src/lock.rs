@@ -50,6 +50,11 @@ impl<T> Lock<T> {
         }
     }
 
+    /// For parts of the value that need no lock.
+    pub fn unguarded(&self) -> *const T {
+        self.value.get()
+    }
+
     /// In a forked child, whichever thread held the lock is gone.
     pub fn release_after_fork(&self) {
         self.word.store(0, Release);

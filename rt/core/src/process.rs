@@ -4,7 +4,11 @@
 //! works however the child was made. A fork handler is only for state that instrumented code uses
 //! unchecked.
 
-use crate::{HASH_MULTIPLIER, sys, syscall};
+use core::ffi::CStr;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::{HASH_MULTIPLIER, images, sys, syscall, thread};
 
 /// Zeros that are never freed, and that a forked child finds to be zeros again.
 pub fn map_wiped_on_fork<T>() -> sys::Result<*mut T> {
@@ -20,23 +24,31 @@ pub unsafe fn wipe_on_fork(start: usize, bytes: usize) -> sys::Result<()> {
     unsafe { syscall!(SYS_madvise, start, bytes, libc::MADV_WIPEONFORK) }.map(drop)
 }
 
-/// Has `fork` call `handler` in each child, until [`forget_fork_handlers`]. This may run instrumented
-/// code, so hold no lock.
+/// Has `fork` call `handler` in each child. `library` is [`images::own_name`]. This may run
+/// instrumented code, so hold no lock.
 ///
 /// `pthread_atfork` is in the C library's static part and needs the start files, either of which a
-/// link may lack or have read before the runtime. These two functions are what it comes down to.
-pub fn on_fork(handler: extern "C" fn()) {
+/// link may lack or have read before the runtime. So this calls what that comes down to.
+pub fn on_fork(library: &CStr, handler: extern "C" fn()) {
+    IS_LIBRARY.store(!library.is_empty(), Relaxed);
+    if !images::hears_of_forks() {
+        // Without the word, each call goes by the thread's id, which is new in a child.
+        return thread::forgo_word();
+    }
     // SAFETY: the handle is only compared.
-    unsafe { __register_atfork(None, None, Some(handler), &raw const HANDLE) };
+    unsafe { __register_atfork(None, None, Some(handler), IS_LIBRARY.as_ptr().cast()) };
 }
 
-/// Call it before this image is unloaded.
-pub fn forget_fork_handlers() {
-    // SAFETY: nothing else was registered with this handle.
-    unsafe { __cxa_finalize(&raw const HANDLE) };
+/// For a destructor. An executable's handler stays, for threads and later destructors that fork.
+pub extern "C" fn forget_fork_handler() {
+    if IS_LIBRARY.load(Relaxed) {
+        // SAFETY: nothing else was registered with this handle.
+        unsafe { __cxa_finalize(IS_LIBRARY.as_ptr().cast()) };
+    }
 }
 
-static mut HANDLE: u8 = 0;
+/// Its address is also the handle by which the C library knows this copy's handler.
+static IS_LIBRARY: AtomicBool = AtomicBool::new(false);
 
 type Handler = Option<extern "C" fn()>;
 

@@ -19,14 +19,26 @@ pub static MAPPED_BYTES: AtomicU64 = AtomicU64::new(0);
 /// The `bytes` long record at `link`, if all of it is in [`MAPPING`]. This needs no lock.
 pub fn mapped<T>(link: u64, bytes: u64) -> Option<&'static T> {
     let size = MAPPED_BYTES.load(Acquire);
-    record_in(MAPPING.load(Acquire), size, link, bytes)
+    View { mapping: MAPPING.load(Acquire), size }.record(link, bytes)
 }
 
-fn record_in<T>(mapping: *mut u8, size: u64, link: u64, bytes: u64) -> Option<&'static T> {
-    let is_record = link >= HEADER_BYTES && link.is_multiple_of(RECORD_ALIGN);
-    // SAFETY: the range is mapped for good and aligned, and records hold only integers.
-    (is_record && link.checked_add(bytes)? <= size)
-        .then(|| unsafe { &*mapping.add(link as usize).cast() })
+/// A mapping of a whole profile, which is never unmapped.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct View {
+    mapping: *mut u8,
+    /// How much of the mapping the file is known to back.
+    size: u64,
+}
+
+impl View {
+    /// The `bytes` long record at `link`, if all of it is in view.
+    pub fn record<T>(self, link: u64, bytes: u64) -> Option<&'static T> {
+        let is_record = link >= HEADER_BYTES && link.is_multiple_of(RECORD_ALIGN);
+        // SAFETY: the range is mapped for good and aligned, and records hold only integers.
+        (is_record && link.checked_add(bytes)? <= self.size)
+            .then(|| unsafe { &*self.mapping.add(link as usize).cast() })
+    }
 }
 
 /// Where the data that follows a record begins.
@@ -66,6 +78,28 @@ impl ProfileFile {
 
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    pub fn view(&self) -> View {
+        View { mapping: self.mapping, size: self.size }
+    }
+
+    /// Catches up with what other processes have added.
+    pub fn refresh(&mut self) -> View {
+        let _ = self.map_at_least(0);
+        self.view()
+    }
+
+    /// Maps the file from `link` on over some pages of the image.
+    ///
+    /// # Safety
+    /// The pages must hold only counters.
+    pub unsafe fn map_over(&mut self, start: usize, bytes: usize, link: u64) -> sys::Result<()> {
+        self.get::<()>(link, bytes as u64)?;
+        let (file, flags) = (self.descriptor()?.0, libc::MAP_SHARED | libc::MAP_FIXED);
+        // SAFETY: the caller vouches for the pages.
+        unsafe { rt_core::syscall!(SYS_mmap, start, bytes, sys::READ_WRITE, flags, file, link) }
+            .map(drop)
     }
 
     pub fn header(&self) -> sys::Result<&'static Header> {
@@ -163,11 +197,11 @@ impl ProfileFile {
     /// The record at `link`, with `extra` bytes after it. Another process may have added it.
     pub fn get<T>(&mut self, link: u64, extra: u64) -> sys::Result<&'static T> {
         let bytes = extra.saturating_add(size_of::<T>() as u64);
-        if let Some(record) = record_in(self.mapping, self.size, link, bytes) {
+        if let Some(record) = self.view().record(link, bytes) {
             return Ok(record);
         }
         self.map_at_least(0)?;
-        record_in(self.mapping, self.size, link, bytes).ok_or(DAMAGED)
+        self.view().record(link, bytes).ok_or(DAMAGED)
     }
 
     /// Adds a record and `extra` bytes, all zeros, and returns its link and itself. The caller fills
@@ -187,7 +221,7 @@ impl ProfileFile {
         &mut self,
         head: &AtomicU64,
         is_wanted: impl Fn(&T) -> bool,
-    ) -> sys::Result<Option<&'static T>> {
+    ) -> sys::Result<Option<(u64, &'static T)>> {
         self.search(head, None, is_wanted)
     }
 
@@ -196,7 +230,7 @@ impl ProfileFile {
         &mut self,
         tag: u64,
         is_wanted: impl Fn(&T) -> bool,
-    ) -> sys::Result<Option<&'static T>> {
+    ) -> sys::Result<Option<(u64, &'static T)>> {
         self.search(&self.header()?.tagged, Some(tag), is_wanted)
     }
 
@@ -205,14 +239,14 @@ impl ProfileFile {
         head: &AtomicU64,
         tag: Option<u64>,
         is_wanted: impl Fn(&T) -> bool,
-    ) -> sys::Result<Option<&'static T>> {
+    ) -> sys::Result<Option<(u64, &'static T)>> {
         let (mut link, mut steps) = (head.load(Acquire), 0);
         while link != 0 {
             let [next, second] = self.get::<[AtomicU64; 2]>(link, 0)?;
             if tag.is_none_or(|tag| tag == second.load(Relaxed)) {
                 let record = self.get(link, 0)?;
                 if is_wanted(record) {
-                    return Ok(Some(record));
+                    return Ok(Some((link, record)));
                 }
             }
             link = next.load(Acquire);

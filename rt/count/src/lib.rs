@@ -3,6 +3,7 @@
 #![no_std]
 
 mod attach;
+mod contexts;
 mod file;
 mod image;
 mod output;
@@ -12,18 +13,19 @@ mod records;
 mod samples;
 mod slabs;
 mod state;
-
-use core::sync::atomic::AtomicBool;
-use core::sync::atomic::Ordering::Relaxed;
+mod tree;
 
 use rt_core::{export, export_thread_word, images, process, thread};
 
 use crate::state::with_state;
 
-rt_core::attach_entry_point!(attach::attach);
+rt_core::thread_word!("0");
+rt_core::register_entry_point!(attach, attach::attach);
 rt_core::table_miss_entry_point!(overflow::count_new_path, file::MAPPING, file::MAPPED_BYTES);
 export_thread_word!(thread_word, thread_word_offset);
 export!(sample_store = samples::store, keep_access = keep_access, before_resolver = before_tls);
+export!(context_slab = contexts::slab, context_known_slab = contexts::known_slab);
+export!(context_node = contexts::node);
 
 // Before the program's own constructors, which may change directory, and after its destructors.
 #[used]
@@ -47,10 +49,12 @@ core::arch::global_asm!(
 
 extern "C" fn before_tls() -> usize {
     thread::ensure_pointer();
+    let contexts = rt_core::weak_address!(pathprof_abi::symbol!(context_before_tls));
+    // SAFETY: the address is null or that of such a function.
+    unsafe { core::mem::transmute::<*mut u8, Option<extern "C" fn()>>(contexts) }
+        .inspect(|run| run());
     0
 }
-
-static IS_LIBRARY: AtomicBool = AtomicBool::new(false);
 
 extern "C" fn start() {
     if image::modules().is_empty() {
@@ -59,13 +63,7 @@ extern "C" fn start() {
     // These may run instrumented code, so they come before the lock.
     let _ = state::SHARED.join();
     let library = images::own_name();
-    IS_LIBRARY.store(!library.is_empty(), Relaxed);
-    if images::hears_of_forks() {
-        process::on_fork(start_child);
-    } else {
-        // Without the word, each call goes by the thread's id, which is new in a child.
-        thread::forgo_word();
-    }
+    process::on_fork(library, start_child);
     with_state(|state, image, process| {
         state.add_image(process);
         image.set_name(library.to_bytes());
@@ -94,10 +92,7 @@ extern "C" fn keep_access() {
 
 extern "C" fn finish() {
     if !image::modules().is_empty() {
-        // An executable's handler stays, for threads and later destructors that fork.
-        if IS_LIBRARY.load(Relaxed) {
-            process::forget_fork_handlers();
-        }
+        process::forget_fork_handler();
         with_state(|state, _, _| state.remove_image());
     }
 }

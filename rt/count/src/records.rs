@@ -7,7 +7,7 @@ use pathprof_abi::file::{
     counters_checksum, image_checksum,
 };
 use pathprof_abi::link::ModuleDescriptor;
-use rt_core::{arch, sys, syscall};
+use rt_core::{arch, sys};
 
 use crate::file::{ProfileFile, after, publish};
 use crate::image;
@@ -18,7 +18,9 @@ impl ProfileFile {
         let builds = image::modules().iter().map(|module| module.build);
         let (count, checksum) = (builds.len(), image_checksum(builds.clone(), name));
         let (images, now) = (&self.header()?.images, sys::nanoseconds_since_1970());
-        if let Some(image) = self.find(images, |image: &ImageRecord| image.checksum == checksum)? {
+        if let Some((_, image)) =
+            self.find(images, |image: &ImageRecord| image.checksum == checksum)?
+        {
             image.last_started.fetch_max(now, Relaxed);
             return Ok(());
         }
@@ -44,15 +46,12 @@ impl ProfileFile {
         let is_this =
             |record: &CountersRecord| record.checksum == checksum && record.slab_words == words;
         let found = self.find_tagged(COUNTERS_TAG, is_this)?;
-        let record = found.map_or_else(|| self.add_counters(words, checksum), Ok)?;
+        let record =
+            found.map_or_else(|| self.add_counters(words, checksum), |(_, found)| Ok(found))?;
         let (start, bytes) = (image::counters().start, image::replaceable_bytes());
-        self.get::<()>(record.shared_slab, bytes as u64)?;
         if bytes > 0 {
-            let (file, flags) = (self.descriptor()?.0, libc::MAP_SHARED | libc::MAP_FIXED);
             // SAFETY: these pages hold only counters.
-            unsafe {
-                syscall!(SYS_mmap, start, bytes, sys::READ_WRITE, flags, file, record.shared_slab)
-            }?;
+            unsafe { self.map_over(start, bytes, record.shared_slab) }?;
         }
         Ok(record)
     }

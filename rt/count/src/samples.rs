@@ -7,12 +7,21 @@ use rt_core::{HASH_MULTIPLIER, sys};
 
 use crate::file::{ProfileFile, publish};
 use crate::state::with_state;
+use crate::tree::SCRATCH_NODE;
 
 /// How many slots of each record may hold a path.
 const PROBES: usize = 16;
 
 pub extern "C" fn store(delta: &SampleDelta) {
-    with_state(|state, _, _| state.write(|file| add(file, delta)));
+    with_state(|state, image, _| {
+        let delta = match delta.node {
+            ..=SCRATCH_NODE => {
+                SampleDelta { build: delta.build ^ image.counters(state)?.checksum, ..*delta }
+            }
+            node => SampleDelta { build: state.contexts.link, function: node, ..*delta },
+        };
+        state.write(|file| add(file, &delta))
+    });
 }
 
 fn add(file: &mut ProfileFile, delta: &SampleDelta) -> sys::Result<()> {

@@ -4,15 +4,17 @@ use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire};
 
+use pathprof_abi::context::ContextTree;
 use pathprof_abi::file::{CountersRecord, SlabRecord, loss};
 use pathprof_abi::note;
 use rt_core::lock::Lock;
 use rt_core::shared::Shared;
 use rt_core::sys::{self, Errno};
 use rt_core::text::{Text, describe, warn};
+use rt_core::thread::ThreadList;
 use rt_core::{environment, process, thread};
 
-use crate::file::{DAMAGED, ProfileFile};
+use crate::file::{DAMAGED, ProfileFile, View};
 use crate::image;
 use crate::output::Pattern;
 use crate::owner::{self, SlabOwner};
@@ -32,6 +34,19 @@ pub struct State {
     has_warned: bool,
     pattern: Pattern,
     pub file: ProfileFile,
+    pub contexts: Contexts,
+}
+
+/// The tree of calling contexts that the process counts in, if any.
+#[repr(C)]
+pub struct Contexts {
+    pub tree: Option<&'static ContextTree>,
+    /// Where the tree lies, and in which generation of the file.
+    pub link: u64,
+    pub generation: u64,
+    /// That file, once another has taken its place.
+    pub view: View,
+    pub slabs: ThreadList<SlabRecord>,
 }
 
 /// What this copy of the runtime keeps to itself. Zeros make one that has not been used.
@@ -78,6 +93,9 @@ pub fn with_state<R>(work: impl FnOnce(&mut State, &mut Image, u32) -> R) -> R {
 
 impl State {
     fn open(&mut self) -> sys::Result<()> {
+        if self.contexts.tree.is_some() && self.contexts.generation == self.file.generation {
+            self.contexts.view = self.file.refresh();
+        }
         self.pattern.open(self.process, &mut self.file)?;
         self.join_group(if self.group == 0 {
             owner::own_group(process::exec_id())
@@ -126,6 +144,14 @@ impl State {
             // Without the right to make a file, the child adds to its parent's.
             self.pattern.expand(parent, &mut self.file.path);
         }
+    }
+
+    /// The calling thread. A child of `vfork` stands for its parent's, whose words it is using.
+    pub fn owner(&self, process: u32) -> SlabOwner {
+        SlabOwner::new(
+            self.group,
+            if process == self.process { sys::thread_id() } else { thread::id() },
+        )
     }
 
     pub fn keep_access(&mut self, process: u32) {
@@ -178,7 +204,7 @@ impl Image {
     }
 
     /// This image's record, which is found or added the first time that a file needs it.
-    fn counters(&mut self, state: &mut State) -> Option<&'static CountersRecord> {
+    pub fn counters(&mut self, state: &mut State) -> Option<&'static CountersRecord> {
         if !self.is_registered(state) {
             self.counters =
                 Some((state.write(ProfileFile::register_counters)?, state.file.generation));
@@ -193,9 +219,7 @@ impl Image {
     }
 
     pub fn claim_slab(&mut self, state: &mut State, process: u32) -> Option<&'static SlabRecord> {
-        // A child of `vfork` claims for its parent's thread, whose word it is using.
-        let thread = if process == state.process { sys::thread_id() } else { thread::id() };
-        let (counters, me) = (self.counters(state)?, SlabOwner::new(state.group, thread));
+        let (counters, me) = (self.counters(state)?, state.owner(process));
         state.write(|file| file.claim_slab(counters, me))
     }
 

@@ -27,6 +27,7 @@ use rt_core::{entry_point, environment, export, export_thread_word, sys};
 use crate::sampler::{IS_FINISHED, SharedSampler};
 use crate::thread::SampledThread;
 
+rt_core::thread_word!("0");
 entry_point!(sample_poll, poll, PollFrame);
 export_thread_word!(sample_word, sample_word_offset);
 export!(sample_start = start, sample_finish = finish);
@@ -146,12 +147,13 @@ fn handle_poll(
         own.pending.enter(frame.position, fresh);
     } else {
         charged = own.pending.end_path(frame.position, fresh);
+        (delta.function, delta.node) = (frame.function as u32, (frame.function >> 32) as u32);
         // SAFETY: the pass wrote the build and then one key for each function.
-        let (build, key) =
-            unsafe { (*frame.keys, *frame.keys.offset(1 + frame.function as isize)) };
-        (delta.build, delta.function) = (build, frame.function as u32);
+        unsafe {
+            (delta.build, function_key) =
+                (*frame.keys, *frame.keys.add(1 + delta.function as usize))
+        };
         delta.charged = charged.samples;
-        function_key = key;
     }
     if sampler.settings.event == Event::Time {
         sampler.process().samples.fetch_add(samples, Relaxed);

@@ -19,6 +19,7 @@ use rt_core::{export, sys};
 use crate::connection::{Connection, PATIENCE};
 use crate::threads::Caller;
 
+rt_core::thread_word!("0");
 export!(trace_entry = trace_entry, trace_path = trace_path, trace_start = start);
 
 /// Blocks signals and other threads during the slow path.

@@ -91,13 +91,12 @@ fn tls_descriptor() -> isize {
     descriptor
 }
 
-global_asm!(
-    ".pushsection .tbss, \"awT\", @nobits",
-    ".type __pathprof_own_word, @tls_object",
-    ".p2align 3",
-    "__pathprof_own_word: .zero 8",
-    ".popsection",
-);
+/// Where the calling thread keeps the site of its last call, for calling contexts. It is the other
+/// unused field of glibc's thread header, so every image agrees on it and none needs static TLS for it.
+pub fn site_word() -> &'static AtomicU64 {
+    // SAFETY: the header outlives this entry to the runtime.
+    unsafe { &*((thread_pointer() + 0x40) as *const AtomicU64) }
+}
 
 /// Runs code that may use any vector register, as the C library does.
 #[inline(never)]
@@ -170,7 +169,7 @@ pub struct PollFrame {
     /// The module's build id, then the key of each of its functions.
     pub keys: *const u64,
     saved_register_and_return_address: [usize; 2],
-    /// The function whose path ends, or [`pathprof_abi::sample::ENTRY`].
+    /// The function whose path ends, with any node in the high half, or [`pathprof_abi::sample::ENTRY`].
     pub function: i64,
     pub path: u64,
     /// An address that is lower in a callee than in its caller, even if the callee was inlined.
@@ -196,16 +195,16 @@ macro_rules! entry_point {
     };
 }
 
-/// Defines the entry point that returns what `$attach` does in r11, and changes no other register.
+/// Defines an entry point that does `r11 = $function(r11)`, and changes no other register.
 #[macro_export]
-macro_rules! attach_entry_point {
-    ($attach:path) => {
+macro_rules! register_entry_point {
+    ($name:ident, $function:path) => {
         core::arch::global_asm!(
             $crate::assembly_macros!(),
-            concat!("pathprof_function ", pathprof_abi::symbol!(attach)),
-            "pathprof_forward {attach}, returns_r11=1",
+            concat!("pathprof_function ", pathprof_abi::symbol!($name)),
+            "pathprof_forward {function}, returns_r11=1",
             ".cfi_endproc",
-            attach = sym $attach,
+            function = sym $function,
         );
     };
 }
@@ -337,6 +336,8 @@ macro_rules! assembly_macros {
             .if \takes_registers
                 mov rdi, r10
                 mov rsi, r11
+            .elseif \returns_r11
+                mov rdi, r11
             .else
                 lea rdi, [rbp + 16]
             .endif
