@@ -8,12 +8,13 @@ use pathprof_profile::counts::Loss;
 use crate::Error;
 
 /// The runtime's reasons count up from the lowest bit, and the reader's down from the highest.
-const BITS: [(Loss, u64); 9] = [
+const BITS: [(Loss, u64); 10] = [
     (Loss::NoSpace, loss::NO_SPACE),
     (Loss::SharedCounters, loss::SHARED_COUNTERS),
     (Loss::NoAccess, loss::NO_ACCESS),
     (Loss::NoMemory, loss::NO_MEMORY),
     (Loss::Damaged, loss::DAMAGED),
+    (Loss::NoContexts, loss::NO_CONTEXTS),
     (Loss::Saturated, 1 << 63),
     (Loss::TraceOverflowed, 1 << 62),
     (Loss::TraceStopped, 1 << 61),

@@ -161,6 +161,11 @@ impl Loss {
                 "a program could not map more of the profile (a limit on address space), so some \
                  paths were not recorded",
             ),
+            Loss::NoContexts => (
+                "no-contexts",
+                "the tree of calling contexts had no room even for one context of each function, so \
+                 some paths were not recorded; leave code out, or build without contexts",
+            ),
             Loss::Damaged => (
                 "damaged",
                 "a running program found the profile damaged, so some paths were not recorded",

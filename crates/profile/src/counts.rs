@@ -62,6 +62,7 @@ pub enum Loss {
     NoAccess,
     NoMemory,
     Damaged,
+    NoContexts,
     /// A sum passed 2^64 - 1 and stayed there.
     Saturated,
     /// A trace's recorder had no room for another thread or module.

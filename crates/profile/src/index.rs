@@ -125,9 +125,14 @@ impl ModuleIndex {
         self.open(part).expect("each part is checked when it is loaded")
     }
 
-    pub fn function(&self, function: u32) -> &FunctionMap {
+    pub fn open_function(&self, function: u32) -> Result<&FunctionMap, String> {
         let (part, place) = self.locate(function);
-        &self.part(part).functions[place as usize]
+        Ok(&self.open(part)?.functions[place as usize])
+    }
+
+    /// [`Self::open_function`] for one whose part is known to be sound.
+    pub fn function(&self, function: u32) -> &FunctionMap {
+        self.open_function(function).expect("each part is checked when it is loaded")
     }
 }
 

@@ -29,6 +29,9 @@ pub struct Args {
     /// Also list the functions that never ran
     #[arg(long)]
     all: bool,
+    /// Split each path's count by its callers; needs --pp-context=on, or a trace
+    #[arg(long)]
+    contexts: bool,
     #[arg(long, value_enum, default_value = "text")]
     format: TextOrJson,
     /// Write to this file instead of stdout
@@ -46,10 +49,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let is_on_path =
         |function: &_| args.path.as_ref().is_none_or(|it| it.function.matches(function));
     // With both options, each is to say whether it matches anything by itself.
-    let mut program = args.inputs.load_only(|function| match filter.is_empty() {
+    let wanted = |function: &Function| match filter.is_empty() {
         true => is_on_path(function),
         false => filter.matches(function),
-    })?;
+    };
+    let mut program = if args.contexts {
+        args.inputs.load_with_contexts()?
+    } else {
+        args.inputs.load_only(wanted)?
+    };
+    if args.contexts && program.contexts.is_empty() {
+        bail!("the profile has no calling contexts; build with --pp-context=on");
+    }
+    let contexts = args.contexts.then(|| decode::Contexts::of(program.clone()));
+    let contexts = contexts.as_ref();
     let sampling = pathprof_profile::sampling::Sampling::all(&program);
     args.functions.apply(&mut program);
     match &args.path {
@@ -59,10 +72,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     match args.format {
         TextOrJson::Text => {
-            output::write_styled(file, |out| Ok(decode::text::write(out, &program)?))?
+            output::write_styled(file, |out| Ok(decode::text::write(out, &program, contexts)?))?
         }
         TextOrJson::Json => {
-            output::write(file, |out| Ok(decode::json::write(out, &program, &sampling)?))?
+            output::write(file, |out| Ok(decode::json::write(out, &program, &sampling, contexts)?))?
         }
     }
     Ok(load::exit_code(&program))

@@ -4,13 +4,14 @@ use pathprof_abi::file::{self, counters_checksum, image_checksum};
 use pathprof_profile::counts::{Build, BuildId, Profile};
 use zerocopy::FromBytes;
 
+use super::contexts::Tree;
 use super::linked::{Image, Linked};
 use super::records::Records;
 use super::samples::Samples;
 use super::slab::Slabs;
 use super::source::Source;
 use crate::v1::records::{Header, ImageRecord, ModuleRecord, SAMPLE_TAG};
-use crate::v2::records::{COUNTERS_TAG, CountersRecord, ModulePlace};
+use crate::v2::records::{CONTEXTS_TAG, COUNTERS_TAG, CountersRecord, ModulePlace};
 use crate::{Error, Reader, codec, limits, losses};
 
 pub(super) fn add_records(
@@ -26,9 +27,11 @@ pub(super) fn add_records(
     // A program adds a module before anything that refers to it. So these are read first, and then
     // the lists of modules afresh, and no reference can lead to a module that was missed.
     let (mut samples, mut counters, mut images) = (Samples::default(), Vec::new(), Vec::new());
+    let mut trees = Vec::new();
     records.walk(header.tagged.get(), |records, tag: &[u8; 8], body| match *tag {
         SAMPLE_TAG => samples.add(&records.read(body)?.0),
         COUNTERS_TAG => read_counters(records, body).map(|it| counters.push(it)),
+        CONTEXTS_TAG => Tree::read(records, body).map(|tree| trees.push(tree)),
         _ => Err(Error::damaged("a link leads to a record of no known kind")),
     })?;
     let header: Header = source.read(0)?;
@@ -64,7 +67,11 @@ pub(super) fn add_records(
         }
         slabs.add_list(&mut records, &shape, record.slabs.get(), record.checksum.get())?;
     }
-    samples.add_to(profile, &linked)
+    for tree in &mut trees {
+        tree.add_contexts(slabs.profile, &linked)?;
+        tree.add_counts(&mut records, &mut slabs)?;
+    }
+    samples.add_to(profile, &linked, &trees)
 }
 
 /// Also returns the first word and build of each module.

@@ -1,5 +1,6 @@
 //! Reads profile files, which running programs may be writing to at the time.
 
+mod contexts;
 mod foreign;
 mod linked;
 mod live;

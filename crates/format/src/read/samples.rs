@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pathprof_profile::counts::{BuildId, Loss, Profile, SampleTotals, SampledEvent, Tally};
 
+use super::contexts::{Tree, add_tally};
 use super::linked::Linked;
 use crate::Error;
 use crate::v1::records::{SLOT_READY, SampleRecord};
@@ -11,7 +12,7 @@ use crate::v1::records::{SLOT_READY, SampleRecord};
 #[derive(Default)]
 struct EventSamples {
     taken: u64,
-    /// Build, function, path and samples.
+    /// Build, function, path and samples. With contexts, a tree's link and a node's offset come first.
     charged: Vec<(BuildId, u32, u64, u64)>,
 }
 
@@ -37,15 +38,28 @@ impl Samples {
         Ok(())
     }
 
-    pub fn add_to(self, profile: &mut Profile, linked: &Linked) -> Result<(), Error> {
+    pub fn add_to(
+        self,
+        profile: &mut Profile,
+        linked: &Linked,
+        trees: &[Tree],
+    ) -> Result<(), Error> {
         for (event, EventSamples { taken, charged }) in self.0 {
             let mut on_paths = 0u64;
             for (build, function, path, samples) in charged {
-                // A module that found no room in the file is reported as a loss.
-                let Some(build) = profile.builds.get_mut(&linked.resolve(build)) else { continue };
                 let tally = Tally { count: 0, samples: [(event.0.clone(), samples)].into() };
-                if build.record(function, path, &tally)? {
-                    profile.losses.insert(Loss::Saturated);
+                if let Some(tree) = trees.iter().find(|tree| tree.link == build) {
+                    // A running program may have added the node since the tree was read.
+                    let Some(&context) = tree.contexts.get(&function) else { continue };
+                    add_tally(profile, context, path, &tally)?;
+                } else {
+                    // A module that found no room in the file is reported as a loss.
+                    let Some(build) = profile.builds.get_mut(&linked.resolve(build)) else {
+                        continue;
+                    };
+                    if build.record(function, path, &tally)? {
+                        profile.losses.insert(Loss::Saturated);
+                    }
                 }
                 on_paths = on_paths.saturating_add(samples);
             }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use pathprof_profile::counts::{Build, BuildId, Loss, Profile, Tally};
+use pathprof_profile::counts::{BuildId, Loss, Profile, Tally};
 
 use super::records::Records;
 use crate::Error;
@@ -74,79 +74,73 @@ impl Slabs<'_> {
             let own;
             (own, rest) = rest.split_at(rest.partition_point(|&(word, _)| word < end));
             let Some(&(first_word, id)) = shape.modules[..next].last() else { continue };
-            let build = self.profile.builds.get_mut(&id).expect("the shape was checked");
-            let layout = match self.layouts.entry(id) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(SlabLayout::of_index(&build.map)?),
-            };
-            let mut module = ModuleCounts { build, saturated: false };
-            module.add(records, layout, own, first_word)?;
-            if module.saturated {
-                self.profile.losses.insert(Loss::Saturated);
-            }
-        }
-        Ok(())
-    }
-}
-
-struct ModuleCounts<'a> {
-    build: &'a mut Build,
-    saturated: bool,
-}
-
-impl ModuleCounts<'_> {
-    fn add(
-        &mut self,
-        records: &mut Records,
-        layout: &SlabLayout,
-        words: &Words,
-        first_word: u64,
-    ) -> Result<(), Error> {
-        for &(word, value) in words {
-            for region in layout.regions_at(word - first_word) {
-                let (function, index) = (region.function, word - first_word - region.words.start);
-                match region.kind {
-                    RegionKind::Array { first_path } => {
-                        self.count(function, first_path + index, value)?;
-                    }
-                    RegionKind::Table { .. } if index == 0 => {
-                        self.add_overflow(records, function, value)?;
-                    }
-                    RegionKind::Table { slots } if index <= slots => {
-                        self.count(function, value - 1, value_at(words, word + slots))?;
-                    }
-                    // A count is read with its key. One with no key was made after the keys were read.
-                    RegionKind::Table { .. } => {}
+            let (profile, layout) = self.with_layout(id)?;
+            let build = profile.builds.get_mut(&id).expect("the shape was checked");
+            count_words(records, layout, own, first_word, &mut |function, path, count| {
+                if build.record(function, path, &Tally { count, ..Tally::default() })? {
+                    profile.losses.insert(Loss::Saturated);
                 }
-            }
+                Ok(())
+            })?;
         }
         Ok(())
     }
 
-    fn add_overflow(
-        &mut self,
-        records: &mut Records,
-        function: u32,
-        link: u64,
-    ) -> Result<(), Error> {
-        records.walk::<OverflowRecord>(link, |records, overflow, body| {
-            let slots = overflow.slots.get();
-            if overflow.tag != OVERFLOW_TAG || !slots.is_power_of_two() {
-                return Err(Error::damaged("a table of counters links to something else"));
-            }
-            let words = records.nonzero_words(body, slots.saturating_mul(2))?;
-            for &(word, key) in words.iter().filter(|(word, _)| word % 2 == 0) {
-                self.count(function, key - 1, value_at(&words, word + 1))?;
-            }
-            Ok(())
-        })
+    pub fn with_layout(&mut self, id: BuildId) -> Result<(&mut Profile, &SlabLayout), Error> {
+        let layout = match self.layouts.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(SlabLayout::of_index(&self.profile.builds[&id].map)?),
+        };
+        Ok((self.profile, layout))
     }
+}
 
-    fn count(&mut self, function: u32, path: u64, count: u64) -> Result<(), Error> {
-        self.saturated |=
-            self.build.record(function, path, &Tally { count, ..Tally::default() })?;
-        Ok(())
+/// Takes a function, a path and a count.
+type Sink<'a> = dyn FnMut(u32, u64, u64) -> Result<(), Error> + 'a;
+
+/// Gives the paths that `words` count to `count`. A word's index, less `bias`, is its module's.
+pub(super) fn count_words(
+    records: &mut Records,
+    layout: &SlabLayout,
+    words: &Words,
+    bias: u64,
+    count: &mut Sink,
+) -> Result<(), Error> {
+    for &(word, value) in words {
+        let in_module = word.wrapping_sub(bias);
+        for region in layout.regions_at(in_module) {
+            let (function, index) = (region.function, in_module - region.words.start);
+            match region.kind {
+                RegionKind::Array { first_path } => count(function, first_path + index, value)?,
+                RegionKind::Table { .. } if index == 0 => {
+                    count_overflow(records, function, value, count)?
+                }
+                RegionKind::Table { slots } if index <= slots => {
+                    count(function, value - 1, value_at(words, word + slots))?;
+                }
+                // A count is read with its key. One with no key was made after the keys were read.
+                RegionKind::Table { .. } => {}
+            }
+        }
     }
+    Ok(())
+}
+
+fn count_overflow(
+    records: &mut Records,
+    function: u32,
+    link: u64,
+    count: &mut Sink,
+) -> Result<(), Error> {
+    records.walk::<OverflowRecord>(link, |records, overflow, body| {
+        let slots = overflow.slots.get();
+        if overflow.tag != OVERFLOW_TAG || !slots.is_power_of_two() {
+            return Err(Error::damaged("a table of counters links to something else"));
+        }
+        let words = records.nonzero_words(body, slots.saturating_mul(2))?;
+        let mut keys = words.iter().filter(|(word, _)| word % 2 == 0);
+        keys.try_for_each(|&(word, key)| count(function, key - 1, value_at(&words, word + 1)))
+    })
 }
 
 fn value_at(nonzero_words: &Words, index: u64) -> u64 {

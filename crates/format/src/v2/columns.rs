@@ -155,14 +155,17 @@ impl<'a> Frame<'a> {
         let columns = [first].into_iter().chain(lengths).map(|it| take_bytes(&mut bytes, it));
         let mut reader = Reader(columns.collect::<Decoded<_>>()?);
         let value = read(&mut reader)?;
-        let is_used_up = reader.0.iter().all(|column| column.is_empty());
-        is_used_up.then_some(value).ok_or("it has bytes left over")
+        reader.is_used_up().then_some(value).ok_or("it has bytes left over")
     }
 }
 
 pub struct Reader<'a>(Vec<&'a [u8]>);
 
 impl<'a> Reader<'a> {
+    pub fn is_used_up(&self) -> bool {
+        self.0.iter().all(|column| column.is_empty())
+    }
+
     #[inline]
     fn column(&mut self, Column(index): Column) -> &mut &'a [u8] {
         let columns = self.0.len();

@@ -5,11 +5,13 @@
 
 mod blocks;
 mod columns;
+mod contexts;
 pub(crate) mod map;
 mod numbering;
 mod part;
 pub(crate) mod records;
 pub(crate) mod sealed;
+mod tallies;
 
 /// The columns of a part.
 mod kinds {

@@ -1,15 +1,14 @@
 //! The sealed part, which `merge` writes: a frame of counts, then the maps, each stored once.
 
 use indexmap::IndexSet;
-use pathprof_profile::counts::{Build, Loss, Profile, SampleTotals, Tally};
+use pathprof_profile::counts::{Build, Loss, Profile, SampleTotals};
 use std::borrow::Cow;
 
-use super::columns::{Frame, OUT_OF_RANGE, Reader, Writer, columns};
+use super::columns::{Frame, OUT_OF_RANGE, Writer};
 use super::map::encode_map;
-use super::{Decoded, TAG};
+use super::tallies::{self, COLUMNS, COUNT, FUNCTION, HASH, NUMBER, PATH, TEXT};
+use super::{TAG, contexts};
 use crate::{Error, limits, losses};
-
-columns!(COUNT TEXT HASH NUMBER FUNCTION PATH RUNS SAMPLES);
 
 /// Equal profiles give equal bytes. Fails if a reader would refuse them as too large.
 pub(crate) fn encode(profile: &Profile) -> Result<Vec<u8>, Error> {
@@ -50,9 +49,12 @@ pub(crate) fn encode(profile: &Profile) -> Result<Vec<u8>, Error> {
         for (&(function, path), tally) in &build.tallies {
             out.number(FUNCTION, function - last.0);
             out.number(PATH, if function == last.0 { path - last.1 } else { path });
-            write_tally(&mut out, tally);
+            tallies::write(&mut out, tally);
             last = (function, path);
         }
+    }
+    if !profile.contexts.is_empty() {
+        contexts::write(&mut out, profile);
     }
     let mut bytes = vec![TAG];
     Error::check_output("the size of its counts", out.finish(&mut bytes), limits::HELD_BYTES)?;
@@ -60,21 +62,6 @@ pub(crate) fn encode(profile: &Profile) -> Result<Vec<u8>, Error> {
     Error::check_output("the size of its sealed part", size as u64, limits::HELD_BYTES)?;
     distinct.iter().for_each(|map| bytes.extend_from_slice(map));
     Ok(bytes)
-}
-
-fn write_tally(out: &mut Writer, tally: &Tally) {
-    out.number(RUNS, tally.count);
-    out.length(SAMPLES, tally.samples.len());
-    for (event, &samples) in &tally.samples {
-        out.text(TEXT, event.as_bytes());
-        out.number(SAMPLES, samples);
-    }
-}
-
-fn read_tally(from: &mut Reader) -> Decoded<Tally> {
-    let count = from.number(RUNS)?;
-    let samples = from.list(SAMPLES, |from| Ok((from.string(TEXT)?, from.number(SAMPLES)?)))?;
-    Ok(Tally { count, samples: samples.into_iter().collect() })
 }
 
 pub(crate) fn decode(
@@ -127,7 +114,7 @@ pub(crate) fn decode(
                 function = function.checked_add(step).ok_or(OUT_OF_RANGE)?;
                 let base = if step == 0 { path } else { 0 };
                 path = base.checked_add(from.number(PATH)?).ok_or(OUT_OF_RANGE)?;
-                let saturated = build.record(function, path, &read_tally(from)?);
+                let saturated = build.record(function, path, &tallies::read(from)?);
                 if saturated.map_err(|_| "it counts a path that does not exist")? {
                     profile.losses.insert(Loss::Saturated);
                 }
@@ -136,6 +123,9 @@ pub(crate) fn decode(
             profile.add_build(id, build);
             Ok(())
         })?;
+        if !from.is_used_up() {
+            contexts::read(from, &mut profile)?;
+        }
         maps.is_empty().then_some(losses).ok_or("it has bytes left over")
     });
     let losses = read.map_err(|cause| refusal.unwrap_or_else(|| damaged(cause)))?;

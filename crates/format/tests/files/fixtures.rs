@@ -121,7 +121,7 @@ impl LiveFile {
     }
 
     /// Adds a record to the front of the list whose link is at `list`.
-    fn push(&mut self, list: u64, fields: &[u64], body: &[u8]) -> u64 {
+    pub fn push(&mut self, list: u64, fields: &[u64], body: &[u8]) -> u64 {
         let start = self.0.len().next_multiple_of(64);
         self.0.resize(start, 0);
         let next = self.get(list);

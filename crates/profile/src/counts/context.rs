@@ -82,6 +82,11 @@ impl<F: Copy + Ord> ContextTree<F> {
         (id, &mut self.contexts[id])
     }
 
+    /// For changing its counts. Its parent, site and function must stay as they are.
+    pub fn get_mut(&mut self, id: ContextId) -> &mut Context<F> {
+        &mut self.contexts[id]
+    }
+
     /// Adds another tree, whose functions `rename` gives new names. A function that it gives none
     /// is left out, and that function's callees become roots. Returns whether a sum saturated.
     ///

@@ -11,12 +11,14 @@ use pathprof_profile::text::from_bytes;
 use pathprof_profile::words;
 use serde::Serialize;
 
+use super::contexts::Contexts;
 use crate::json::{self, Lazy, object};
 
 pub fn write(
     out: &mut dyn Write,
     program: &Program,
     sampling: &BTreeMap<String, Sampling>,
+    contexts: Option<&Contexts>,
 ) -> io::Result<()> {
     let totals = |sampling: &Sampling| {
         object! {
@@ -28,7 +30,7 @@ pub fn write(
     let sampling: BTreeMap<_, _> = sampling.iter().map(|(event, it)| (event, totals(it))).collect();
     let document = object! {
         schema: u32 = 1,
-        functions = Lazy(|| program.functions.iter().map(function)),
+        functions = Lazy(|| program.functions.iter().map(|it| function(it, contexts))),
         skipped = json::skipped(program),
         incomplete = json::incomplete(program);
         sampling: Option<_> = Some(sampling).filter(|events| !events.is_empty()),
@@ -36,7 +38,7 @@ pub fn write(
     json::write(out, &document)
 }
 
-fn function(function: &Function) -> impl Serialize {
+fn function(function: &Function, contexts: Option<&Contexts>) -> impl Serialize {
     let module = &*function.module;
     let (file, line) = function.declared_at().unzip();
     let paths = move || {
@@ -49,6 +51,8 @@ fn function(function: &Function) -> impl Serialize {
             next_block: Option<u32> = path.next_block,
             samples: Option<&BTreeMap<String, u64>> =
                 Some(&tally.samples).filter(|samples| module.mode.samples() || !samples.is_empty()),
+                contexts: Option<Vec<_>> =
+                    contexts.map(|all| all.of_path(function, number).into_iter().map(context).collect()),
         })
     };
     object! {
@@ -64,6 +68,13 @@ fn function(function: &Function) -> impl Serialize {
         possible_paths: String = function.map().numbering.possible_paths().to_string(),
         blocks = Lazy(move || function.map().blocks.iter().map(move |each| block(module, each))),
         paths = Lazy(paths),
+    }
+}
+
+fn context((callers, count): (Vec<&Function>, u64)) -> impl Serialize {
+    object! {
+        stack: Vec<Cow<str>> = callers.iter().map(|caller| from_bytes(caller.symbol())).collect(),
+        count: u64 = count,
     }
 }
 

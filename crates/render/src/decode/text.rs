@@ -8,17 +8,24 @@ use pathprof_paths::Path;
 use pathprof_profile::counts::Tally;
 use pathprof_profile::map::{FileId, LocationId};
 use pathprof_profile::program::{Function, Program};
+use pathprof_profile::short_name::short_name;
 use pathprof_profile::text::{counted, escape, escape_bytes};
 use pathprof_profile::words;
 
+use super::contexts::Contexts;
+
 const BOLD: Style = Style::new().bold();
 
-pub fn write(out: &mut dyn Write, program: &Program) -> io::Result<()> {
+pub fn write(
+    out: &mut dyn Write,
+    program: &Program,
+    contexts: Option<&Contexts>,
+) -> io::Result<()> {
     for (index, function) in program.functions.iter().enumerate() {
         if index > 0 {
             writeln!(out)?;
         }
-        write_function(out, function)?;
+        write_function(out, function, contexts)?;
     }
     let mut notes = Vec::new();
     let lineless = program.functions.iter().filter(|f| f.needs_debug_info()).count() as u64;
@@ -36,7 +43,11 @@ pub fn write(out: &mut dyn Write, program: &Program) -> io::Result<()> {
     notes.iter().try_for_each(|note| writeln!(out, "{}", escape(note)))
 }
 
-fn write_function(out: &mut dyn Write, function: &Function) -> io::Result<()> {
+fn write_function(
+    out: &mut dyn Write,
+    function: &Function,
+    contexts: Option<&Contexts>,
+) -> io::Result<()> {
     let place = match function.declared_at() {
         Some((file, line)) => format!("{}:{line}", escape_bytes(file)),
         None => escape_bytes(&function.module.name),
@@ -53,6 +64,11 @@ fn write_function(out: &mut dyn Write, function: &Function) -> io::Result<()> {
     hottest_first.sort_by_key(|(_, tally)| Reverse(tally.count));
     for (&number, tally) in hottest_first {
         write_path(out, &names, number, &function.decode(number), tally)?;
+        for (callers, count) in contexts.iter().flat_map(|all| all.of_path(function, number)) {
+            let names: Vec<_> = callers.iter().map(|caller| short_name(&caller.name)).collect();
+            let stack = if names.is_empty() { "no known caller".into() } else { names.join(" > ") };
+            writeln!(out, "    count {count} under {}", escape(&stack))?;
+        }
     }
     Ok(())
 }
