@@ -38,7 +38,8 @@ fn optimize_markers(functions: &[Function], unit: &mut Unit, is_o0: bool) {
         return;
     }
     functions.iter().copied().for_each(optimize::isolate_short_cycles);
-    if !unit.map.mode.samples() {
+    // A node has room for its own function's words alone.
+    if !unit.map.mode.samples() && !unit.map.mode.has_contexts() {
         optimize::merge_counts(functions, unit);
     }
     for function in functions.iter().filter(|function| !function.has("optnone")) {
@@ -51,7 +52,7 @@ fn optimize_markers(functions: &[Function], unit: &mut Unit, is_o0: bool) {
 }
 
 fn finish(module: Module, units: Vec<Unit>, link: Link, is_o0: bool) -> Result<(), String> {
-    let mut lowering = Lowering::new(module, link, is_o0);
+    let mut lowering = Lowering::new(module, &units, link, is_o0);
     for mut unit in units {
         let functions = unit.functions_with_markers(module);
         optimize_markers(&functions, &mut unit, is_o0);

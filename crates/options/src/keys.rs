@@ -18,6 +18,7 @@ pub(crate) static KEYS: &[Key] = &[
     Key { name: "for", kind: Text, is_deferred: true, set: set_job },
     // The link knows better what it makes.
     Key { name: "link", kind: Text, is_deferred: false, set: |to, value| value.choose(&mut to.link, LINKS) },
+    Key { name: "context", kind: Text, is_deferred: true, set: |to, value| value.choose(&mut to.has_contexts, SWITCH) },
 ];
 
 /// Each job, and the options that it stands for. All name the same keys, so one undoes another.
@@ -25,6 +26,7 @@ const JOBS: &[(&str, (Job, &str))] = &[("coverage", (Job::Coverage, "at=source;m
 const AT: &[(&str, At)] = &[("optimized", At::Optimized), ("source", At::Source)];
 const MODES: &[(&str, Mode)] =
     &[("count", Mode::COUNT), ("trace", Mode::TRACE), ("sample", Mode::SAMPLE)];
+const SWITCH: &[(&str, bool)] = &[("off", false), ("on", true)];
 const LINKS: &[(&str, Link)] = &[("any", Link::Any), ("executable", Link::Executable)];
 
 #[derive(Clone, Copy, Debug)]

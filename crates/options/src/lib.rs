@@ -40,6 +40,7 @@ pub struct Options {
     pub job: Option<Job>,
     pub at: At,
     pub mode: Mode,
+    has_contexts: bool,
     pub link: Link,
     pub filter: Filter,
     pub save_ir: Option<PathBuf>,
@@ -69,6 +70,8 @@ pub enum Error {
     BadLine(String),
     #[error("{0} cannot hold a semicolon, as {1:?} does; give each --pp-KEY=VALUE on its own")]
     Semicolon(String, OsString),
+    #[error("context=on cannot be used with {0}")]
+    NoContexts(&'static str),
     #[error("in {VARIABLE}: {0}")]
     InVariable(Box<Error>),
 }
@@ -79,6 +82,7 @@ impl Default for Options {
             job: None,
             at: At::Optimized,
             mode: Mode::COUNT,
+            has_contexts: false,
             link: Link::Any,
             filter: Filter::default(),
             save_ir: None,
@@ -112,6 +116,20 @@ impl Options {
     pub fn exclude_folder(&mut self, folder: &Path) -> Result<(), Error> {
         let glob = globset::escape(folder.to_string_lossy().trim_end_matches('/'));
         self.set("exclude", format!("wholly:{}/*", glob.replace([';', '\\'], "?")))
+    }
+
+    /// What `mode` and `context` together ask to record.
+    pub fn recorded_mode(&self) -> Result<Mode, Error> {
+        match self.has_contexts {
+            false => Ok(self.mode),
+            true if self.mode.traces() => {
+                Err(Error::NoContexts("mode=trace: a trace already has them"))
+            }
+            true if self.at == At::Source => Err(Error::NoContexts(
+                "at=source: contexts follow the calls that remain after inlining",
+            )),
+            true => Ok(self.mode.with_contexts()),
+        }
     }
 
     /// A wrapper's options: the variable's, then each `--pp-KEY=VALUE`, which it removes from `words`.

@@ -38,12 +38,24 @@ pub struct Mode {
     counts: bool,
     samples: bool,
     traces: bool,
+    has_contexts: bool,
 }
 
 impl Mode {
-    pub const COUNT: Self = Self { counts: true, samples: false, traces: false };
+    pub const COUNT: Self =
+        Self { counts: true, samples: false, traces: false, has_contexts: false };
     pub const SAMPLE: Self = Self { samples: true, ..Self::COUNT };
-    pub const TRACE: Self = Self { counts: false, samples: false, traces: true };
+    pub const TRACE: Self =
+        Self { counts: false, samples: false, traces: true, has_contexts: false };
+
+    pub const fn with_contexts(self) -> Self {
+        Self { has_contexts: true, ..self }
+    }
+
+    /// Whether paths are counted in each calling context.
+    pub fn has_contexts(self) -> bool {
+        self.has_contexts
+    }
 
     /// Whether each path adds to a counter.
     pub fn counts(self) -> bool {

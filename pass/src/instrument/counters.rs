@@ -33,17 +33,27 @@ pub struct FunctionLayout {
 pub struct SlabAllocator {
     pub words: u64,
     words_per_block: usize,
+    blocks_per_function: usize,
 }
 
 impl SlabAllocator {
     pub fn for_module(blocks: usize) -> Self {
         let (least, most) = WORDS_PER_BLOCK.into_inner();
-        Self { words: 0, words_per_block: (WORDS_PER_MODULE / blocks.max(1)).clamp(least, most) }
+        Self {
+            words: 0,
+            words_per_block: (WORDS_PER_MODULE / blocks.max(1)).clamp(least, most),
+            blocks_per_function: BLOCKS_PER_FUNCTION,
+        }
+    }
+
+    /// Each of a function's contexts has a copy of its counters, so they must be few.
+    pub fn for_contexts() -> Self {
+        Self { words: 0, words_per_block: 4, blocks_per_function: 4 }
     }
 
     /// Adds one function to the slab.
     pub fn allocate(&mut self, sites: &[Site], blocks: usize) -> FunctionLayout {
-        let budget = self.words_per_block * (blocks + BLOCKS_PER_FUNCTION);
+        let budget = self.words_per_block * (blocks + self.blocks_per_function);
         let has_array = choose_arrays(sites, budget as u64);
         let slab_words = &mut self.words;
         let mut take = |words| std::mem::replace(slab_words, *slab_words + words);
@@ -95,5 +105,5 @@ fn choose_arrays(sites: &[Site], mut budget: u64) -> Vec<bool> {
 
 /// A table takes about half as many words again as the arrays.
 fn table_bits(budget: usize) -> u8 {
-    ((budget / 8).next_power_of_two().ilog2() as u8).min(11)
+    ((budget / 8).next_power_of_two().ilog2() as u8).clamp(3, 11)
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use super::graph::Blocks;
 use super::path_ends::Ending;
 use super::tables::Tables;
-use crate::ir::effects::{is_intrinsic, makes_no_code};
+use crate::ir::effects::{is_intrinsic, is_real_call, makes_no_code};
 use crate::llvm::{
     Analyses, Block, DebugLocation, Function, Instruction, Loop, Opcode, Terminator, Value,
 };
@@ -104,8 +104,7 @@ fn locate_decision(decision: Instruction, tables: &mut Tables) -> Option<Locatio
 }
 
 fn call(instruction: Instruction, ending: Ending, tables: &mut Tables) -> Option<Call> {
-    let is_real = !is_intrinsic(instruction) && !instruction.is_inline_assembly();
-    instruction.as_call().filter(|_| is_real).map(|call| Call {
+    instruction.as_call().filter(|_| is_real_call(instruction)).map(|call| Call {
         callee: call.named_callee().map(|callee| tables.name(callee.name())),
         location: locate(instruction, tables),
         after_path_end: instruction == ending.bottom

@@ -1,5 +1,6 @@
 //! The first stage: numbers a module's paths, marks where they end, and builds their maps.
 
+mod call_sites;
 mod counters;
 pub mod defer;
 mod describe;
@@ -17,9 +18,11 @@ use pathprof_format::layout::SlabLayout;
 use pathprof_format::{digest, function_key, hash};
 use pathprof_options::Options;
 use pathprof_paths::Plan;
-use pathprof_profile::map::{At, Counters, FunctionMap, ModuleMap, Skipped};
+use pathprof_profile::map::{At, Counters, FunctionMap, Mode, ModuleMap, Skipped};
 use pathprof_profile::names;
 use pathprof_toolchain::{Platform, Processor, platform};
+
+use rustc_hash::FxHashMap;
 
 use self::counters::{CounterLocation, EARLY_COUNT_LIMIT, SlabAllocator};
 use self::graph::Graph;
@@ -31,6 +34,7 @@ use crate::llvm::{Builder, Function, Module};
 
 /// Inline functions' units come first. There are none if there is nothing to profile.
 pub fn run(module: Module, options: &Options, is_o0: bool) -> Result<Vec<Unit>, String> {
+    let mode = options.recorded_mode().map_err(|error| error.to_string())?;
     let selection = Selection::new(module, &options.filter);
     let has_work = !selection.chosen.is_empty() || !selection.skipped.is_empty();
     let processor = if has_work { processor_of(module)? } else { None };
@@ -50,7 +54,8 @@ pub fn run(module: Module, options: &Options, is_o0: bool) -> Result<Vec<Unit>, 
     let directory = directory_of(module);
     let instrumenter = Instrumenter {
         module,
-        options,
+        at: options.at,
+        mode,
         processor,
         is_o0,
         origin: hash(full_path(&directory, module.source_name()).as_os_str().as_encoded_bytes()),
@@ -98,9 +103,10 @@ fn save_ir(module: Module, folder: &Path) -> Result<(), String> {
         .map_err(|error| format!("save-ir: cannot write {file:?}: {error}"))
 }
 
-struct Instrumenter<'a> {
+struct Instrumenter {
     module: Module,
-    options: &'a Options,
+    at: At,
+    mode: Mode,
     processor: Processor,
     is_o0: bool,
     directory: Vec<u8>,
@@ -111,15 +117,29 @@ struct Instrumenter<'a> {
     probe_checksums: HashMap<u64, u64>,
 }
 
-impl Instrumenter<'_> {
+impl Instrumenter {
     fn unit(&self, functions: &[Function], skipped: &[(Function, &str)]) -> Result<Unit, String> {
         let mut tables = Tables::new(&self.probe_checksums);
         // An inline function's counters must not depend on which module its copy is in.
         let is_alone = matches!(functions, [only] if only.is_link_once());
-        let mut slab = SlabAllocator::for_module(if is_alone { 0 } else { self.blocks });
-        let functions = (functions.iter().zip(0..))
-            .map(|(&each, index)| self.function(each, index, &mut tables, &mut slab))
-            .collect();
+        let mut slab = match self.mode.has_contexts() {
+            true => SlabAllocator::for_contexts(),
+            false => SlabAllocator::for_module(if is_alone { 0 } else { self.blocks }),
+        };
+        let (mut maps, mut nodes) = (Vec::new(), FxHashMap::default());
+        for (&function, index) in functions.iter().zip(0..) {
+            let first_word = slab.words;
+            maps.push(self.function(function, index, &mut tables, &mut slab));
+            if self.mode.has_contexts() {
+                let node = call_sites::node(
+                    function,
+                    index,
+                    first_word..slab.words,
+                    &maps[index as usize],
+                );
+                nodes.extend(node.map(|node| (function, node)));
+            }
+        }
         let skipped = (skipped.iter())
             .map(|&(each, why)| Skipped { symbol: tables.name(each.name()), reason: why.into() })
             .collect();
@@ -127,8 +147,8 @@ impl Instrumenter<'_> {
         let map = ModuleMap {
             name: self.module.source_name().to_vec(),
             directory: self.directory.clone(),
-            at: self.options.at,
-            mode: self.options.mode,
+            at: self.at,
+            mode: self.mode,
             has_debug_info: compile_unit.exists,
             keeps_unused: self.options.keeps_unused(),
             debug_info_for_profiling: compile_unit.is_for_profiling,
@@ -136,22 +156,22 @@ impl Instrumenter<'_> {
             files: tables.files.into_keys().collect(),
             scopes: tables.scopes.into_keys().collect(),
             locations: tables.locations.into_keys().collect(),
-            functions,
+            functions: maps,
             skipped,
             slab_words: slab.words,
         };
         let layout = SlabLayout::of(&map).map_err(|error| error.to_string())?;
-        Ok(Unit { map, layout, processor: self.processor, inline_function: None })
+        Ok(Unit { map, layout, processor: self.processor, inline_function: None, nodes })
     }
 
     fn function(
         &self,
         function: Function,
-        index: u64,
+        index: u32,
         tables: &mut Tables,
         slab: &mut SlabAllocator,
     ) -> FunctionMap {
-        let Options { at, mode, .. } = *self.options;
+        let Self { at, mode, .. } = *self;
         let is_unoptimized = self.is_o0 || function.has("optnone");
         let optimized = !is_unoptimized && at == At::Optimized;
         // rustc gives each crate's copy of an inline function internal linkage, but one symbol.
@@ -162,6 +182,9 @@ impl Instrumenter<'_> {
         let analyses = function.analyze();
         let mut graph = Graph::new(function, &analyses);
         let blocks = describe::describe_blocks(&graph.blocks, &analyses, tables);
+        if mode.has_contexts() {
+            call_sites::mark(function);
+        }
         if may_grow {
             peel::peel_loops(&mut graph, &analyses);
         }
@@ -172,7 +195,7 @@ impl Instrumenter<'_> {
         let layout = mode.counts().then(|| slab.allocate(&plan.sites, blocks.len()));
 
         let has_events = mode.samples() || mode.traces();
-        let index = function.module().word(index).value();
+        let index = function.module().word(index.into()).value();
         let register = match (optimized, is_unoptimized && !function.has("presplitcoroutine")) {
             (true, _) => Register::Final,
             (_, true) => Register::InMemory,

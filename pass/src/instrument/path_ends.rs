@@ -85,8 +85,10 @@ fn ending(block: Block) -> Ending {
     let no_return = calls().find(|call| call.calls_with("noreturn"));
     let (exit, bottom) = match block.terminator_kind() {
         _ if no_return.is_some() => (Some(EndKind::NoReturn), no_return),
-        Terminator::Return(_) => (Some(EndKind::Return), TailCall::ending(block)),
-        Terminator::Jump(_) => (None, TailCall::ending(block)),
+        Terminator::Return(_) => {
+            (Some(EndKind::Return), TailCall::ending(block).map(|tail| *tail.call))
+        }
+        Terminator::Jump(_) => (None, TailCall::ending(block).map(|tail| *tail.call)),
         Terminator::Resume => (Some(EndKind::Unwind), None),
         Terminator::Unreachable => (Some(EndKind::NoReturn), calls().last()),
         Terminator::Invoke { normal, .. }

@@ -20,6 +20,11 @@ pub fn is_intrinsic(at: Instruction) -> bool {
     at.calls("llvm.")
 }
 
+/// Whether it is one of the calls that a map lists.
+pub fn is_real_call(at: Instruction) -> bool {
+    at.as_call().is_some() && !is_intrinsic(at) && !at.is_inline_assembly() && !is_marker(at)
+}
+
 pub fn makes_no_code(at: Instruction) -> bool {
     is_intrinsic(at) && NO_CODE.iter().any(|name| at.calls(name))
 }

@@ -19,6 +19,8 @@ pub enum Marker {
     Entry { function: Value },
     /// One of its paths has ended. Only for sampling and tracing.
     Path { function: Value, number: Value },
+    /// The next call is this one of the function's, in the map's order. Only for contexts.
+    Call { index: u32 },
 }
 
 impl Marker {
@@ -31,6 +33,7 @@ impl Marker {
             }
             Self::Entry { function } => ("entry".into(), vec![function]),
             Self::Path { function, number } => ("path".into(), vec![function, number]),
+            Self::Call { index } => ("call".into(), vec![builder.word(index.into())]),
         };
         let (module, name) = (builder.module, format!("{PREFIX}{name}"));
         let callee = module.function(&name).unwrap_or_else(|| declare(module, &name, &arguments));
@@ -42,6 +45,7 @@ impl Marker {
         let argument = |index| instruction.operand(index);
         Some(match callee.name().strip_prefix(PREFIX.as_bytes())? {
             b"count" => Self::Count { word: argument(0), amount: argument(1) },
+            b"call" => Self::Call { index: argument(0).as_integer()? as u32 },
             b"entry" => Self::Entry { function: argument(0) },
             b"path" => Self::Path { function: argument(0), number: argument(1) },
             name => {

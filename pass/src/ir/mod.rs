@@ -7,4 +7,4 @@ mod unit;
 
 pub use marker::Marker;
 pub use tail_call::TailCall;
-pub use unit::Unit;
+pub use unit::{Node, Unit};

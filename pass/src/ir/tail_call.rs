@@ -1,7 +1,13 @@
 //! Finds tail calls. A count after one would keep its frame, so the path is counted before it.
 
-use super::effects::makes_no_code;
-use crate::llvm::{Block, Call, Instruction, Opcode, Terminator, Value};
+use std::collections::HashMap;
+
+use super::effects::{is_pure, makes_no_code};
+use super::marker::is_marker;
+use crate::llvm::{Block, Builder, Call, Instruction, Opcode, Terminator, Value};
+
+/// How many blocks that markers have kept from merging may lie between a call and the return.
+const LONGEST_EPILOGUE: usize = 8;
 
 pub struct TailCall {
     pub call: Call,
@@ -11,14 +17,19 @@ pub struct TailCall {
 }
 
 impl TailCall {
-    /// The tail call that ends `block`, in code with no markers yet.
-    pub fn ending(block: Block) -> Option<Instruction> {
+    /// The tail call that ends `block`, with no marker after it.
+    pub fn ending(block: Block) -> Option<Self> {
         let found = Self::find(block, 1, &|at| makes_no_code(at) || only_repackages(at))?;
-        found.returns_result(false).then_some(*found.call)
+        found.returns_result(false).then_some(found)
+    }
+
+    /// The call that may be one once markers, and the arithmetic for them, have been moved.
+    pub fn past_markers(block: Block) -> Option<Self> {
+        Self::find(block, LONGEST_EPILOGUE, &|at| makes_no_code(at) || is_marker(at) || is_pure(at))
     }
 
     /// A call marked `tail`, with only jumps and free instructions between it and a return.
-    pub fn find(
+    fn find(
         block: Block,
         most_jumps: usize,
         is_free: &dyn Fn(Instruction) -> bool,
@@ -50,6 +61,27 @@ impl TailCall {
     /// What a phi between the call and the return is, when the call has been made.
     pub fn on_route(&self, value: Value) -> Value {
         self.route.windows(2).rev().fold(value, |value, edge| value.on_edge(edge[0], edge[1]))
+    }
+
+    /// Gives the call's block its own copy of everything up to the return.
+    pub fn duplicate_epilogue(&self) {
+        let [block, first, ..] = self.route[..] else { return };
+        let jump = block.terminator();
+        let builder = Builder::before(jump);
+        let mut copies = HashMap::new();
+        let copy_of = |copies: &HashMap<Value, Value>, value| *copies.get(&value).unwrap_or(&value);
+        for edge in self.route.windows(2) {
+            for original in edge[1].instructions().filter(|at| !at.is_branch()) {
+                let copy = if original.is(Opcode::PHI) {
+                    copy_of(&copies, original.on_edge(edge[0], edge[1]))
+                } else {
+                    builder.copy(original, |operand| copy_of(&copies, operand))
+                };
+                copies.insert(original.value(), copy);
+            }
+        }
+        first.forget_predecessor(block);
+        jump.erase();
     }
 
     fn is_result(&self, value: Value, may_accumulate: bool, depth: u32) -> bool {

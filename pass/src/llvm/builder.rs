@@ -69,6 +69,7 @@ impl Builder {
             = LLVMBuildICmp(c"");
         pub fn select(&self, condition: Value, yes: Value, no: Value) -> Value
             = LLVMBuildSelect(c"");
+        pub fn extract(&self, pair: Value, index: u32) -> Value = LLVMBuildExtractValue(c"");
         fn build_freeze(&self, value: Value) -> Value = LLVMBuildFreeze(c"");
         fn ptr_to_int(&self, value: Value, to: TypeRef) -> Value = LLVMBuildPtrToInt(c"");
         fn int_cast(&self, value: Value, to: TypeRef) -> Value = LLVMBuildIntCast2(false, c"");

@@ -119,6 +119,16 @@ impl Function {
         self.first_block().is_some()
     }
 
+    /// Every call of it, if it is local and nothing takes its address.
+    pub fn local_calls(self) -> Option<Vec<Call>> {
+        let is_direct = |call: &Call| {
+            call.callee() == self.value()
+                && call.operands().filter(|&it| it == self.value()).count() == 1
+        };
+        self.is_local()
+            .then(|| self.users().map(|user| user.as_call().filter(is_direct)).collect())?
+    }
+
     pub fn has(self, attribute: &str) -> bool {
         self.attribute(LLVMAttributeFunctionIndex, attribute_kind(attribute)).is_some()
     }

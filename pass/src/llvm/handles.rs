@@ -75,6 +75,7 @@ subclasses! {
 pub enum Type {
     Int(u32),
     Pointer,
+    WordAndPointer,
 }
 
 impl Type {

@@ -12,6 +12,7 @@ use super::handles::*;
 #[derive(Clone, Copy)]
 pub enum Storage<'a> {
     Constant,
+    Variable,
     /// In a section that takes no room in the file.
     Zeros(&'a str),
     Section(&'a str),
@@ -31,6 +32,11 @@ impl Context {
         match kind {
             Type::Int(bits) => self.int(bits),
             Type::Pointer => self.pointer(0),
+            Type::WordAndPointer => {
+                let mut fields = [self.int(64).raw(), self.pointer(0).raw()];
+                // SAFETY: the pointer is to the two types that the count says.
+                unsafe { LLVMStructTypeInContext(self.raw(), fields.as_mut_ptr(), 2, 0) }.convert()
+            }
         }
     }
 
@@ -130,6 +136,10 @@ impl Module {
         self.find_function(&c_string(name))
     }
 
+    pub fn variable(self, name: &str) -> Option<Variable> {
+        self.find_variable(&c_string(name))
+    }
+
     /// Declares a function that returns nothing.
     pub fn declare(self, name: &str, parameters: &[Type]) -> Function {
         let types: Vec<_> = parameters.iter().map(|&kind| self.context().type_ref(kind)).collect();
@@ -167,6 +177,7 @@ impl Module {
         variable.hide_from_sanitizers();
         match storage {
             Storage::Constant => variable.set_constant(),
+            Storage::Variable => {}
             Storage::Zeros(section) => variable.set_zeros_section(Span::new(section.as_bytes())),
             Storage::Section(section) => variable.set_section(&c_string(section)),
         }

@@ -16,7 +16,9 @@ use super::symbols::UnitSymbols;
 use super::thread_checks::ThreadCheck;
 use crate::ir::Marker;
 use crate::ir::effects::may_leave;
-use crate::llvm::{Analyses, Builder, Constant, Function, Storage, Type, Variable};
+use crate::llvm::{
+    Analyses, Builder, Constant, Function, Instruction, Storage, Type, Value, Variable,
+};
 use crate::target::{Counters, Image, Target};
 
 /// A check is too large to repeat more often than this to save an instruction.
@@ -49,7 +51,7 @@ impl CountLowering {
         let descriptor = symbols.define("__pathprof_module", module.structure(&fields), storage);
         let distance = |to: Constant| to.distance_from(descriptor.constant());
         fields = [
-            symbols.build,
+            module.word(symbols.build),
             distance(symbols.define_map()),
             module.word(symbols.encoded.len() as u64),
             distance(array.constant()),
@@ -62,12 +64,8 @@ impl CountLowering {
     }
 
     pub fn plan(&self, of: Function, analyses: Option<&Analyses>, check: ThreadCheck) -> CountPlan {
-        let effect = |at| Effect {
-            uses: Marker::of(at).is_some_and(Marker::uses_slab),
-            kills: may_leave(at),
-        };
         if check != ThreadCheck::OnEntry {
-            let placement = Placement::new(of, analyses, None, &effect);
+            let placement = Placement::new(of, analyses, None, &slab_effect);
             let runs = |analyses: &Analyses| -> f64 {
                 placement.loads.iter().map(|load| analyses.frequency(load.block())).sum()
             };
@@ -80,7 +78,7 @@ impl CountLowering {
         }
         let start = Builder::at_start(of).position;
         CountPlan {
-            placement: Placement::new(of, analyses, Some(start), &effect),
+            placement: Placement::new(of, analyses, Some(start), &slab_effect),
             check: ThreadCheck::OnEntry,
         }
     }
@@ -97,22 +95,27 @@ impl CountLowering {
             slab
         });
         for (call, slab) in uses {
-            let builder = &Builder::before(call);
-            match Marker::of(call) {
-                Some(Marker::Count { word, amount }) => {
-                    let counter = builder.element(Type::WORD, slab, word);
-                    self.target.add_to_counter(builder, counter, amount);
-                }
-                Some(Marker::Hash { table, key }) => {
-                    self.target.add_to_table(builder, slab, table, key);
-                }
-                _ => unreachable!("only markers that count use the slab"),
-            }
+            let marker = Marker::of(call).expect("only markers use the slab");
+            add_to_slab(self.target, &Builder::before(call), marker, slab);
             call.erase();
         }
         if let Some(unused) = first.get().filter(|load| load.users().next().is_none()) {
             self.target.check_thread(&Builder::before(unused));
             unused.erase();
         }
+    }
+}
+
+pub fn slab_effect(at: Instruction) -> Effect {
+    Effect { uses: Marker::of(at).is_some_and(Marker::uses_slab), kills: may_leave(at) }
+}
+
+pub fn add_to_slab(target: &dyn Target, builder: &Builder, marker: Marker, slab: Value) {
+    match marker {
+        Marker::Count { word, amount } => {
+            target.add_to_counter(builder, builder.element(Type::WORD, slab, word), amount);
+        }
+        Marker::Hash { table, key } => target.add_to_table(builder, slab, table, key),
+        _ => unreachable!("only markers that count use the slab"),
     }
 }

@@ -1,5 +1,6 @@
 //! The last stage: embeds the map, and turns markers into code for each thing that the mode records.
 
+mod context;
 mod count;
 mod hooks;
 mod placement;
@@ -12,7 +13,9 @@ mod wide_constants;
 use pathprof_abi::symbol;
 use pathprof_options::Link;
 use pathprof_profile::map::Mode;
+use rustc_hash::FxHashSet;
 
+use self::context::ContextLowering;
 use self::count::CountLowering;
 pub use self::hooks::add_hooks;
 use self::sample::SampleLowering;
@@ -33,6 +36,7 @@ pub struct Lowering {
     image: Image,
     is_o0: bool,
     checks: ThreadChecks,
+    need_no_restoring: FxHashSet<Function>,
     /// That of the units so far.
     mode: Mode,
     /// What only the runtime refers to, and the linker must keep.
@@ -40,11 +44,20 @@ pub struct Lowering {
 }
 
 impl Lowering {
-    pub fn new(module: Module, link: Link, is_o0: bool) -> Self {
+    pub fn new(module: Module, units: &[Unit], link: Link, is_o0: bool) -> Self {
         let is_pic = module.has_flag("PIC Level") && !module.has_flag("PIE Level");
         let image = if is_pic && link != Link::Executable { Image::Any } else { Image::Executable };
-        let checks = ThreadChecks::new(module, image, is_o0);
-        Self { module, image, is_o0, checks, mode: Mode::COUNT, retained: Vec::new() }
+        let checks = ThreadChecks::new(module, units, image, is_o0);
+        let need_no_restoring = context::need_no_restoring(units);
+        Self {
+            module,
+            image,
+            is_o0,
+            checks,
+            need_no_restoring,
+            mode: Mode::COUNT,
+            retained: Vec::new(),
+        }
     }
 
     /// `functions` are those of the unit that have markers.
@@ -54,21 +67,25 @@ impl Lowering {
         let sampler = mode.samples().then(|| SampleLowering::new(&symbols, target, self.image));
         let counting = mode.counts().then(|| CountLowering::new(&symbols, target, self.image));
         let tracer = mode.traces().then(|| TraceLowering::new(&symbols));
+        let contexts = ContextLowering { symbols: &symbols, target, image: self.image };
         for &function in functions {
             let is_optimized = !self.is_o0 && !function.has("optnone");
-            let analyses = (is_optimized && mode.counts()).then(|| function.analyze());
+            let owned = (is_optimized && mode.counts()).then(|| function.analyze());
+            let (analyses, node) = (owned.as_ref(), unit.nodes.get(&function));
             // All is planned first, because the code that is put in would look like calls.
-            let polls = sampler.as_ref().map(|it| (it, it.plan(function, analyses.as_ref())));
-            let check = self.checks.of(function);
-            let counts =
-                counting.as_ref().map(|it| (it, it.plan(function, analyses.as_ref(), check)));
-            drop(analyses);
+            let polls = sampler.as_ref().map(|it| (it, it.plan(function, analyses)));
+            let in_context = node.map(|node| contexts.plan(function, node, analyses));
+            let flat = counting.as_ref().filter(|_| node.is_none());
+            let flat = flat.map(|it| (it, it.plan(function, analyses, self.checks.of(function))));
+            drop(owned);
             if is_optimized {
                 wide_constants::pin_wide_constants(function, target);
             }
-            // The entry's poll may be what the check goes before.
-            counts.into_iter().for_each(|(counting, plan)| counting.lower(plan));
-            polls.into_iter().for_each(|(sampler, plan)| sampler.lower(function, plan));
+            // Polls come last, since the entry's may be what other code is to go before.
+            flat.into_iter().for_each(|(counting, plan)| counting.lower(plan));
+            let restores_site = !self.need_no_restoring.contains(&function);
+            let node = in_context.map(|plan| contexts.lower(function, plan, restores_site));
+            polls.into_iter().for_each(|(sampler, plan)| sampler.lower(function, plan, node));
             tracer.iter().for_each(|tracer| tracer.lower(function));
             effects::admit_side_effects(function);
         }
@@ -87,6 +104,9 @@ impl Lowering {
         for (_, section, symbol) in hooks.into_iter().filter(|hook| hook.0) {
             let (hook, storage) = (self.module.runtime_symbol(symbol), Storage::Section(section));
             self.retained.push(self.module.define("__pathprof_hook", hook, storage));
+        }
+        if self.mode.has_contexts() && self.image == Image::Executable {
+            self.retained.push(context::define_arena(self.module));
         }
         self.module.retain(&self.retained);
         marker::remove_declarations(self.module);

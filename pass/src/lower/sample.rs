@@ -31,7 +31,8 @@ impl SampleLowering {
     pub fn new(symbols: &UnitSymbols, target: &'static dyn Target, image: Image) -> Self {
         let module = symbols.module;
         let keys = symbols.map.functions.iter().map(|function| module.word(function.key));
-        let keys = module.structure(&[symbols.build].into_iter().chain(keys).collect::<Vec<_>>());
+        let keys = module
+            .structure(&[module.word(symbols.build)].into_iter().chain(keys).collect::<Vec<_>>());
         let keys = symbols.define("__pathprof_keys", keys, Storage::Constant);
         let body = symbols.define_naked("__pathprof_poll");
         target.poll_thunk(&Builder::before(body), keys.value());
@@ -39,7 +40,7 @@ impl SampleLowering {
     }
 
     pub fn plan(&self, function: Function, analyses: Option<&Analyses>) -> Placement {
-        let polls = |at| Marker::of(at).is_some_and(|marker| !marker.uses_slab());
+        let polls = |at| matches!(Marker::of(at), Some(Marker::Entry { .. } | Marker::Path { .. }));
         // A thread's first poll gives it a flag. A loop that kept the word from before that would
         // call the runtime on every iteration.
         let has_loops = analyses.is_some_and(|analyses| analyses.loops().next().is_some());
@@ -48,7 +49,8 @@ impl SampleLowering {
         Placement::new(function, analyses, None, &effect)
     }
 
-    pub fn lower(&self, function: Function, placement: Placement) {
+    /// `node` is the frame's, in a function that keeps contexts.
+    pub fn lower(&self, function: Function, placement: Placement, node: Option<Value>) {
         let depths = inlining_depths(function);
         let deepest = depths.values().copied().max().unwrap_or(0);
         // Inlined functions share a stack pointer, so they take positions inside the frame. A
@@ -58,15 +60,17 @@ impl SampleLowering {
         let polls = placement.build(|builder, _| self.target.load_sample_word(builder, self.image));
         for (call, sample_word) in polls {
             let builder = Builder::before(call);
-            let (function, number) = match Marker::of(call) {
-                Some(Marker::Path { function, number }) => (function, number),
-                _ => (builder.word(ENTRY as u64), builder.word(0)),
+            let (function, number, node) = match Marker::of(call) {
+                Some(Marker::Path { function, number }) => (function, number, node),
+                _ => (builder.word(ENTRY as u64), builder.word(0), None),
             };
             let depth = depths.get(&call).copied().unwrap_or(0);
             let position = positions.map(|first| builder.field(first, (deepest - depth) as usize));
             let path = split_sum(number).unwrap_or((number, 0));
-            self.target
-                .poll(&builder, Poll { sample_word, position, thunk: self.thunk, function, path });
+            self.target.poll(
+                &builder,
+                Poll { sample_word, position, thunk: self.thunk, function, path, node },
+            );
             call.erase();
         }
     }

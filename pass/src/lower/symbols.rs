@@ -15,7 +15,7 @@ pub struct UnitSymbols<'a> {
     pub map: &'a ModuleMap,
     pub encoded: Vec<u8>,
     /// The hash of the encoded map.
-    pub build: Constant,
+    pub build: u64,
     /// What ends each name, for an inline function.
     suffix: Option<String>,
 }
@@ -32,7 +32,7 @@ impl<'a> UnitSymbols<'a> {
         let encoded = encode_map(map).map_err(too_large)?;
         let contents = inline_function.map(|_| content_hash(map)).transpose().map_err(too_large)?;
         let suffix = contents.map(|contents| format!(".{contents:016x}"));
-        Ok(Self { module, map, build: module.word(hash(&encoded)), encoded, suffix })
+        Ok(Self { module, map, build: hash(&encoded), encoded, suffix })
     }
 
     pub fn is_shared(&self) -> bool {

@@ -2,10 +2,10 @@
 //!
 //! A function that only this module's counting functions call need not, if they check on entry.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Marker, effects};
-use crate::llvm::{Function, Module, Value};
+use crate::ir::{Marker, Unit, effects};
+use crate::llvm::{Function, Module};
 use crate::target::Image;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,10 +22,13 @@ pub enum ThreadCheck {
 pub struct ThreadChecks(FxHashMap<Function, ThreadCheck>);
 
 impl ThreadChecks {
-    pub fn new(module: Module, image: Image, is_o0: bool) -> Self {
+    pub fn new(module: Module, units: &[Unit], image: Image, is_o0: bool) -> Self {
+        // Functions that keep contexts count in another slab, and so attach nothing for these.
+        let with_nodes: FxHashSet<_> = units.iter().flat_map(|unit| unit.nodes.keys()).collect();
         // A library may have no thread-local word, and a coroutine may wake on any thread.
         let can_check_once = |function: &Function| {
             image == Image::Executable
+                && !with_nodes.contains(function)
                 && !(is_o0 || function.has("optnone") || function.has("presplitcoroutine"))
                 && function.instructions().filter_map(Marker::of).any(Marker::uses_slab)
         };
@@ -37,15 +40,12 @@ impl ThreadChecks {
                 false => (function, ThreadCheck::BeforeCounting),
             };
         let mut checks: FxHashMap<_, _> = functions.iter().copied().map(first_choice).collect();
-        for function in functions.into_iter().filter(|function| function.is_local()) {
-            let caller = |user: Value| {
-                let call = user.as_call().filter(|call| call.callee() == function.value())?;
-                let uses = call.operands().filter(|&each| each == function.value()).count();
-                Some(call.function()).filter(|caller| uses == 1 && checks.contains_key(caller))
-            };
-            let Some(callers) = function.users().map(caller).collect::<Option<Vec<_>>>() else {
+        for function in functions {
+            let Some(calls) = function.local_calls() else { continue };
+            let callers: Vec<_> = calls.into_iter().map(|call| call.function()).collect();
+            if !callers.iter().all(|caller| checks.contains_key(caller)) {
                 continue;
-            };
+            }
             checks.insert(function, ThreadCheck::Never);
             for caller in callers {
                 if checks[&caller] == ThreadCheck::BeforeCounting {

@@ -22,9 +22,10 @@ pub struct TraceLowering {
 impl TraceLowering {
     pub fn new(symbols: &UnitSymbols) -> Self {
         let module = symbols.module;
-        let [length, zero] = [symbols.encoded.len() as u64, 0].map(|each| module.word(each));
+        let [build, length, zero] =
+            [symbols.build, symbols.encoded.len() as u64, 0].map(|each| module.word(each));
         let fields: [Constant; size_of::<TracedModule>() / 8] =
-            [symbols.build, symbols.define_map(), length, zero];
+            [build, symbols.define_map(), length, zero];
         let storage = Storage::Section(symbol!(traced_section));
         Self { descriptor: symbols.define("__pathprof_module", module.structure(&fields), storage) }
     }

@@ -36,9 +36,11 @@ impl RegisterCounters {
         let choice = Choice::of(chosen, module, &|value| (!is_older(value)).then_some(value))?;
         let constants = choice.constants();
         // An impossible constant still has 0 added to its word, so that word must be ours.
-        let slab_words = unit.map.slab_words;
+        let words = unit.words_of(of.header.function());
         let is_ours = |constant: &Constant| {
-            constant.as_integer().is_some_and(|at| (at as u64).wrapping_add(offset) < slab_words)
+            constant
+                .as_integer()
+                .is_some_and(|at| words.contains(&(at as u64).wrapping_add(offset)))
         };
         let is_few = constants.len() <= MOST_PATHS && constants.iter().all(is_ours);
         is_few.then_some(Self { chosen, choice, offset })

@@ -67,7 +67,7 @@ fn gains_a_constant(cycle: &[Block]) -> bool {
         Marker::Count { word: number, .. } | Marker::Hash { key: number, .. } => {
             number.as_integer().is_none() && is_known(number, cycle, DEEPEST_EXPRESSION)
         }
-        Marker::Entry { .. } | Marker::Path { .. } => false,
+        _ => false,
     })
 }
 

@@ -154,7 +154,8 @@ impl Sinker<'_> {
             amounts = [first, after.subtract(back_edges, first)];
             // The optimiser may have computed the word in a way that holds only if the marker runs.
             for word in words.iter_mut().filter(|word| word.as_integer().is_none()) {
-                *word = after.select(has_run, *word, zero);
+                let harmless = after.word(self.unit.words_of(of.header.function()).start);
+                *word = after.select(has_run, *word, harmless);
             }
         }
         for (word, amount) in words.into_iter().zip(amounts) {

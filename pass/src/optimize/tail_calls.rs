@@ -9,17 +9,15 @@
 //! A marker after the call would keep the caller's frame. The path is decided before the call, so
 //! it is counted there, as it would have been had the tail call been in the source.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::later_paths::starts_path_after_call;
 use super::sink_counts::Stage;
-use crate::ir::effects::{is_pure, makes_no_code};
+use crate::ir::effects::is_pure;
 use crate::ir::marker::{Marker, is_marker};
 use crate::ir::{TailCall, Unit};
-use crate::llvm::{Builder, Call, Function, Instruction, Opcode, Value};
+use crate::llvm::{Call, Function};
 
-/// How many blocks that markers have kept from merging may lie between a call and the return.
-const LONGEST_EPILOGUE: usize = 8;
 /// How many functions are searched for a cycle of tail calls.
 const LONGEST_CYCLE: usize = 32;
 
@@ -29,7 +27,7 @@ pub fn hoist_markers_above_tail_calls(function: Function, unit: &Unit, stage: St
     let may_accumulate = stage != Stage::Finished
         && !function.instructions().filter_map(|at| at.as_call()).any(Call::is_must_tail);
     for block in function.blocks().collect::<Vec<_>>() {
-        let Some(tail) = TailCall::find(block, LONGEST_EPILOGUE, &is_free) else { continue };
+        let Some(tail) = TailCall::past_markers(block) else { continue };
         let later_blocks = tail.route[1..].iter().flat_map(|block| block.instructions());
         let markers: Vec<_> =
             tail.call.following().chain(later_blocks).filter_map(Marker::of).collect();
@@ -37,14 +35,10 @@ pub fn hoist_markers_above_tail_calls(function: Function, unit: &Unit, stage: St
             && tail.returns_result(may_accumulate && tail.call.callee() == function.value())
             && (!starts_path_after_call(&tail, &markers, unit) || may_recur(tail.call))
         {
-            duplicate_epilogue(&tail);
+            tail.duplicate_epilogue();
             hoist(tail.call);
         }
     }
-}
-
-fn is_free(at: Instruction) -> bool {
-    makes_no_code(at) || is_marker(at) || is_pure(at)
 }
 
 /// Whether tail calls can be seen to lead from this one back to its function, or to a dispatch
@@ -57,8 +51,7 @@ fn may_recur(call: Call) -> bool {
             Some(callee) if callee == caller => return true,
             Some(callee) if seen.len() < LONGEST_CYCLE && !seen.contains(&callee) => {
                 seen.push(callee);
-                let tails =
-                    callee.blocks().filter_map(|at| TailCall::find(at, LONGEST_EPILOGUE, &is_free));
+                let tails = callee.blocks().filter_map(TailCall::past_markers);
                 pending.extend(tails.map(|tail| tail.call));
             }
             None if call.named_callee().is_none() && call.has_type_of(caller) => return true,
@@ -66,27 +59,6 @@ fn may_recur(call: Call) -> bool {
         }
     }
     false
-}
-
-/// Gives the call's block its own copy of everything up to the return.
-fn duplicate_epilogue(tail: &TailCall) {
-    let [block, first, ..] = tail.route[..] else { return };
-    let jump = block.terminator();
-    let builder = Builder::before(jump);
-    let mut copies = HashMap::new();
-    let copy_of = |copies: &HashMap<Value, Value>, value| *copies.get(&value).unwrap_or(&value);
-    for edge in tail.route.windows(2) {
-        for original in edge[1].instructions().filter(|at| !at.is_branch()) {
-            let copy = if original.is(Opcode::PHI) {
-                copy_of(&copies, original.on_edge(edge[0], edge[1]))
-            } else {
-                builder.copy(original, |operand| copy_of(&copies, operand))
-            };
-            copies.insert(original.value(), copy);
-        }
-    }
-    first.forget_predecessor(block);
-    jump.erase();
 }
 
 fn hoist(call: Call) {

@@ -7,7 +7,7 @@ mod x86_64;
 use pathprof_profile::map::CounterTable;
 use pathprof_toolchain::Processor;
 
-use crate::llvm::{Builder, Value};
+use crate::llvm::{Builder, Instruction, Value};
 
 pub fn of(processor: Processor) -> &'static dyn Target {
     match processor {
@@ -43,6 +43,17 @@ pub struct Poll {
     pub function: Value,
     /// The path number is their sum, which is computed only when a sample is due.
     pub path: (Value, i32),
+    /// The frame's node, which goes in the high half of `function`.
+    pub node: Option<Value>,
+}
+
+/// A frame's place in the calling context tree.
+pub struct Entered {
+    pub node: Value,
+    /// Of the node, in the thread's context slab.
+    pub address: Value,
+    /// The instruction that finds them.
+    pub first: Instruction,
 }
 
 /// Where these call the runtime, the compiler sees no call, so nothing is spilled for it.
@@ -63,6 +74,23 @@ pub trait Target {
     /// would be three more blocks for each place that hashes, and slow to compile. Misses can be
     /// frequent, so a signal handler must be able to unwind from any instruction of one.
     fn add_to_table(&self, builder: &Builder, slab: Value, table: CounterTable, key: Value);
+
+    /// Finds the node that the site leads to. If it lacks this `id`, the runtime is asked for the
+    /// one that fits `description`.
+    fn enter_context(
+        &self,
+        builder: &Builder,
+        image: Image,
+        description: Value,
+        id: u64,
+    ) -> Entered;
+
+    fn load_node_address(&self, builder: &Builder, image: Image, node: Value) -> Value;
+
+    fn load_site(&self, builder: &Builder) -> Value;
+
+    /// Stores `value + addend`, wrapping.
+    fn store_site(&self, builder: &Builder, value: Value, addend: u64);
 
     /// Loads a word just here, out of the code generator's sight.
     fn load_constant(&self, builder: &Builder, constant: Value) -> Value;

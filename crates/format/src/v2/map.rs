@@ -21,7 +21,13 @@ const PART_BLOCKS: usize = 16_384;
 const FEW: usize = 24;
 
 const AT: [At; 2] = [At::Optimized, At::Source];
-const MODES: [Mode; 3] = [Mode::COUNT, Mode::TRACE, Mode::SAMPLE];
+const MODES: [Mode; 5] = [
+    Mode::COUNT,
+    Mode::TRACE,
+    Mode::SAMPLE,
+    Mode::COUNT.with_contexts(),
+    Mode::SAMPLE.with_contexts(),
+];
 
 /// Fails if a reader would refuse the result as too large.
 pub fn encode_map(map: &ModuleMap) -> Result<Vec<u8>, Error> {
