@@ -57,6 +57,16 @@ pub struct Path {
     pub next_block: Option<u32>,
     #[serde(default)]
     pub samples: BTreeMap<String, u64>,
+    /// With `--contexts`.
+    #[serde(default)]
+    pub contexts: Vec<Context>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Context {
+    /// The callers' symbols, outermost first.
+    pub stack: Vec<String>,
+    pub count: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]

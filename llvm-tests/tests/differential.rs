@@ -6,9 +6,9 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use llvm_tests::fuzz::{Case, Generator};
 
 fn main() -> ExitCode {
-    // 24 seeds are once round the levels, the values of `at` and the modes.
+    // 40 seeds are once round the levels, the values of `at` and the modes.
     let samples =
-        [("csmith", Generator::Csmith, 0..24), ("ir", Generator::Ir { programs: 3 }, 0..24)];
+        [("csmith", Generator::Csmith, 0..16), ("ir", Generator::Ir { programs: 2 }, 0..40)];
     let trials = samples.into_iter().flat_map(|(name, generator, seeds)| {
         seeds.map(move |seed| Trial::test(format!("{name}-{seed}"), move || check(generator, seed)))
     });

@@ -1,7 +1,7 @@
 //! The oracle must notice a wrong count, or its agreement would mean nothing.
 
-use llvm_tests::oracle::{Log, Subject, compare};
-use llvm_tests::{Run, Sandbox};
+use llvm_tests::oracle::{Event, Log, Subject, compare};
+use llvm_tests::{Mode, Run, Sandbox};
 
 /// Every edge is taken, on a loop's first turn and on later ones. It has no 64-bit arithmetic, so
 /// each `add i64` in the instrumented IR is the pass's.
@@ -70,6 +70,58 @@ fn it_fails_when_a_path_is_miscounted_missing_or_misdescribed() {
     for change in changes {
         let mut wrong = correct.clone();
         change(&mut wrong.functions[0].paths);
+        assert!(compare(&log, &wrong).unwrap_err().to_string().starts_with(DIFFERS));
+    }
+}
+
+/// `leaf` is reached by a tail call, as a callback, after an exception, and under recursion.
+const CALLERS: &str = r#"
+    extern "C" {
+    int leaf(int n) { return n; }
+    int tail(int n) { [[clang::musttail]] return leaf(n); }
+    int fail(int n) { throw n; }
+    [[gnu::no_profile_instrument_function]] void outside() {
+      try { fail(0); } catch (int) { leaf(0); }
+      tail(0);
+      leaf(0);
+    }
+    void recurse(int n) { if (n) recurse(n - 1); else leaf(0); }
+    }
+    int main() { outside(); recurse(2); }"#;
+
+fn log_of_callers(sandbox: &Sandbox, build: Mode) -> Log {
+    sandbox.write("callers.cpp", CALLERS);
+    let mut subject = Subject { mode: build, ..Subject::new("callers.cpp", &["-O0"], "") };
+    subject.run(sandbox, &subject.build(sandbox).unwrap()).unwrap();
+    subject.mode = Mode::Context;
+    Log::record(sandbox, &subject).unwrap()
+}
+
+#[test]
+fn it_finds_each_frames_caller_by_itself() {
+    let sandbox = Sandbox::new();
+    let log = log_of_callers(&sandbox, Mode::Count);
+    let mut calls = Vec::new();
+    let visit = |event: Event| {
+        if let Event::Called { symbol, caller, .. } = event {
+            calls.push(format!("{symbol}<{}", caller.map_or("-".into(), |it| it.to_string())));
+        }
+    };
+    log.replay(&sandbox.decode(&[]), visit).unwrap();
+    let expected = "main<- fail<0 leaf<0 tail<0 leaf<3 leaf<0 recurse<0 recurse<6 recurse<7 leaf<8";
+    assert_eq!(calls.join(" "), expected);
+}
+
+#[test]
+fn it_fails_when_a_count_is_in_the_wrong_context() {
+    let sandbox = Sandbox::new();
+    let log = log_of_callers(&sandbox, Mode::Context);
+    let correct = Mode::Context.decode(&sandbox, &[]).unwrap();
+    compare(&log, &correct).unwrap();
+    let leaf = correct.functions.iter().position(|function| function.symbol == "leaf").unwrap();
+    for index in 0..correct.functions[leaf].paths[0].contexts.len() {
+        let mut wrong = correct.clone();
+        wrong.functions[leaf].paths[0].contexts[index].stack.pop();
         assert!(compare(&log, &wrong).unwrap_err().to_string().starts_with(DIFFERS));
     }
 }

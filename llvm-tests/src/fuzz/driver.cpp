@@ -12,6 +12,7 @@ using Entry = unsigned (*)(unsigned);
 extern "C" {
 // Each program's list of entries. Null pointers end the lists, and this list of them.
 extern const Entry *const programs[];
+__attribute__((weak)) unsigned guard(Entry entry, unsigned argument);
 // Whatever could repeat without end spends fuel, and stops when there is none.
 int fuel;
 // The latest setjmp whose frame is known to be live.
@@ -48,7 +49,7 @@ static void call(Entry entry, unsigned argument) {
   fuel = 1500;
   errno = EDOM;
   try {
-    unsigned result = entry(argument);
+    unsigned result = guard ? guard(entry, argument) : entry(argument);
     printf("%u, errno %d\n", result, errno);
   } catch (int) {
     puts("threw");

@@ -18,6 +18,22 @@ declare ptr @__cxa_begin_catch(ptr) nounwind
 declare void @__cxa_end_catch() nounwind
 "#;
 
+/// The driver calls each entry through this if it exists. A calling context is not restored when
+/// code that is not instrumented catches an exception, so with contexts it is caught here.
+const GUARD: &str =
+    "define i32 @guard(ptr %entry, i32 %argument) personality ptr @__gxx_personality_v0 {
+  %result = invoke i32 %entry(i32 %argument) to label %returned unwind label %threw
+returned:
+  ret i32 %result
+threw:
+  %caught = landingpad { ptr, i32 } catch ptr null
+  %exception = extractvalue { ptr, i32 } %caught, 0
+  call ptr @__cxa_begin_catch(ptr %exception)
+  call void @__cxa_end_catch()
+  ret i32 0
+}
+";
+
 /// How the names of the globals that one program defines begin.
 const OWN_GLOBALS: [&str; 5] = ["@f.", "@data", "@sink", "@targets.", "@entries"];
 
@@ -27,8 +43,8 @@ const PIC_FLAG: &str = "!llvm.module.flags = !{!0}\n!0 = !{i32 8, !\"PIC Level\"
 const PIE_FLAGS: &str = "!llvm.module.flags = !{!0, !1}\n!0 = !{i32 8, !\"PIC Level\", i32 2}\n\
     !1 = !{i32 7, !\"PIE Level\", i32 2}\n";
 
-pub fn module(programs: &[Vec<Shape>], pic: bool) -> String {
-    let mut text = String::from(PRELUDE);
+pub fn module(programs: &[Vec<Shape>], pic: bool, guarded: bool) -> String {
+    let mut text = String::from(PRELUDE) + if guarded { GUARD } else { "" };
     let mut tables = String::new();
     for (index, shapes) in programs.iter().enumerate() {
         // Each program has globals of its own, so that the optimiser sees it as it would alone.

@@ -57,12 +57,13 @@ pub struct Case {
 }
 
 impl Case {
-    /// Any eight seeds in a row cover `-O0` to `-O3` with both values of `at`, and any 24 cover
-    /// those in each mode.
+    /// Any eight seeds in a row cover `-O0` to `-O3` with both values of `at`, and any 40 cover
+    /// those in each mode. Contexts need `at=optimized`.
     pub fn new(generator: Generator, seed: u64) -> Result<Self> {
         let mut rng = Rng::with_seed(seed);
         let level = format!("-O{}", seed % 4);
-        let at = if seed % 8 < 4 { "at=optimized" } else { "at=source" };
+        let mode = Mode::ALL[seed as usize % Mode::ALL.len()];
+        let at = if seed % 8 < 4 || mode.has_contexts() { "at=optimized" } else { "at=source" };
         let (programs, mut subject) = match generator {
             Generator::Csmith => {
                 let debug = if rng.u8(..3) == 0 { "-g" } else { "-g0" };
@@ -93,7 +94,7 @@ impl Case {
             }
             _ => {}
         }
-        subject.mode = Mode::ALL[seed as usize % Mode::ALL.len()];
+        subject.mode = mode;
         Ok(Self { seed, programs, subject })
     }
 
@@ -176,9 +177,11 @@ impl Case {
     fn source(&self) -> String {
         match &self.programs {
             Programs::C(lines) => lines.join("\n"),
-            Programs::Ir(programs) => {
-                emit::module(programs, self.subject.flags.contains(&"-fPIC".into()))
-            }
+            Programs::Ir(programs) => emit::module(
+                programs,
+                self.subject.flags.contains(&"-fPIC".into()),
+                self.subject.mode.has_contexts(),
+            ),
         }
     }
 
@@ -193,7 +196,7 @@ impl fmt::Display for Case {
         let Subject { sources, flags, mode, options, passes, shared, .. } = &self.subject;
         write!(f, "seed {}: {}", self.seed, sources[0].display())?;
         flags.iter().try_for_each(|flag| write!(f, " {}", flag.display()))?;
-        write!(f, "{} with mode={mode};{options}", if *shared { " -shared" } else { "" })?;
+        write!(f, "{} with {};{options}", if *shared { " -shared" } else { "" }, mode.options())?;
         passes.iter().try_for_each(|passes| write!(f, ", through opt -passes='{passes}'"))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail, ensure};
 
+use super::contexts::Contexts;
 use super::{Event, Log, Route};
 use crate::Decoded;
 use crate::decoded::End;
@@ -30,20 +31,26 @@ struct Runs {
     profiled: u64,
 }
 
-/// Functions with the same symbol are taken together.
+/// Functions with the same symbol are taken together. Without contexts, no path has callers.
 #[derive(Default)]
-struct Tally(BTreeMap<String, BTreeMap<Route, Runs>>);
+struct Tally(BTreeMap<String, BTreeMap<Route, BTreeMap<Vec<String>, Runs>>>);
 
 impl Tally {
-    /// This runs for each path in the log, so it copies a key only when the key is new.
-    fn update(&mut self, symbol: &str, route: &Route, change: impl Fn(&mut Runs)) {
-        match self.0.get_mut(symbol).and_then(|routes| routes.get_mut(route)) {
-            Some(runs) => change(runs),
-            None => {
-                change(self.0.entry(symbol.into()).or_default().entry(route.clone()).or_default())
-            }
-        }
+    fn runs(&mut self, symbol: &str, route: &Route, callers: &[String]) -> &mut Runs {
+        entry(entry(entry(&mut self.0, symbol), route), callers)
     }
+}
+
+/// This runs for each path in the log, so it copies a key only when the key is new.
+fn entry<'a, K, V>(map: &'a mut BTreeMap<K::Owned, V>, key: &K) -> &'a mut V
+where
+    K: Ord + ToOwned<Owned: Ord> + ?Sized,
+    V: Default,
+{
+    if !map.contains_key(key) {
+        map.insert(key.to_owned(), V::default());
+    }
+    map.get_mut(key).expect("it is there now")
 }
 
 /// Fails unless the profile has the log's paths, each as often, and no others.
@@ -52,18 +59,31 @@ pub fn compare(log: &Log, profile: &Decoded) -> Result<Agreement> {
     check_cuts_are_needed(log, profile)?;
 
     let mut tally = Tally::default();
-    log.replay(profile, |event| match event {
-        Event::Called { .. } => {}
-        Event::Finished { symbol, route, .. } => tally.update(symbol, route, |it| it.finished += 1),
-        Event::Abandoned { symbol, route, .. } => {
-            tally.update(symbol, route, |it| it.abandoned += 1);
+    let mut contexts = log.probes.logs_callers.then(Contexts::default);
+    log.replay(profile, |event| {
+        let callers = |frame| contexts.as_ref().map_or(&[][..], |it| it.callers(frame));
+        match event {
+            Event::Called { symbol, frame, caller } => {
+                contexts.iter_mut().for_each(|contexts| contexts.enter(frame, symbol, caller));
+            }
+            Event::Finished { symbol, frame, route } => {
+                tally.runs(symbol, route, callers(frame)).finished += 1;
+            }
+            Event::Abandoned { symbol, frame, route } => {
+                tally.runs(symbol, route, callers(frame)).abandoned += 1;
+            }
         }
     })?;
     for function in &profile.functions {
         let mut seen = HashSet::new();
         for path in &function.paths {
             let (symbol, route) = (&function.symbol, Route::from(path));
-            tally.update(symbol, &route, |it| it.profiled += path.count);
+            if contexts.is_none() {
+                tally.runs(symbol, &route, &[]).profiled += path.count;
+            }
+            for context in &path.contexts {
+                tally.runs(symbol, &route, &context.stack).profiled += context.count;
+            }
             ensure!(seen.insert(route), "one path of {symbol} has two numbers: {path:?}");
         }
     }
@@ -72,12 +92,15 @@ pub fn compare(log: &Log, profile: &Decoded) -> Result<Agreement> {
     let mut agreement = Agreement { log_entries: log.entries, ..Agreement::default() };
     let mut differences = Vec::new();
     for (symbol, routes) in &tally.0 {
-        for (route, &Runs { finished, abandoned, profiled }) in routes {
+        agreement.distinct_paths += routes.len() as u64;
+        let all = routes.iter().flat_map(|(route, runs)| runs.iter().map(move |it| (route, it)));
+        for (route, (callers, &Runs { finished, abandoned, profiled })) in all {
             if !(finished..=finished + abandoned).contains(&profiled) {
-                differences
-                    .push(format!("{symbol}: ran {finished}, counted {profiled}: {route:?}"));
+                differences.push(format!(
+                    "{}: ran {finished}, counted {profiled}: {route:?}",
+                    [callers, std::slice::from_ref(symbol)].concat().join(" > ")
+                ));
             }
-            agreement.distinct_paths += 1;
             agreement.path_runs += finished;
             agreement.cut_runs += if route.end == End::Cut { finished } else { 0 };
         }

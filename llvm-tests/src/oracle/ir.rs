@@ -102,7 +102,31 @@ pub fn unescape(name: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
+impl Function<'_> {
+    /// The `define` line with one more attribute.
+    pub fn header_with(&self, attribute: &str) -> String {
+        let group = after_each(self.header, " #").next().map(|rest| rest.len() + " #".len());
+        let later = [" section ", " comdat", " align ", " personality ", " !", " {"];
+        let clause = || {
+            let after_parameters = &self.header[self.header.rfind(')')?..];
+            later
+                .iter()
+                .filter_map(|word| Some(after_parameters.len() - after_parameters.find(word)?))
+                .max()
+        };
+        let at = self.header.len() - group.or_else(clause).expect("the line ends in a brace");
+        format!("{} {attribute}{}", &self.header[..at], &self.header[at..])
+    }
+}
+
 impl Instruction {
+    /// The text, less a `tail` or `musttail` mark.
+    pub fn without_tail(&self) -> String {
+        let operation = self.operation();
+        let call = ["tail ", "musttail "].iter().find_map(|mark| operation.strip_prefix(mark));
+        format!("{}{}", &self.0[..self.0.len() - operation.len()], call.unwrap_or(operation))
+    }
+
     /// Without the `%result =`.
     fn operation(&self) -> &str {
         let text = self.0.trim_start();

@@ -14,6 +14,8 @@ use crate::{Decoded, Output, Run, Sandbox};
 
 /// The size of an entry, and of the counts before the first.
 const WORD: u64 = 8;
+/// Added to a frame, in place of a probe, in the entry that names a caller.
+const IS_CALLER: usize = 1 << 31;
 const ENTRIES_PER_READ: u64 = 1 << 16;
 
 static LOGGER: LazyLock<Vec<u8>> =
@@ -43,7 +45,7 @@ pub struct Log {
 impl Log {
     /// Logs the IR that [`Subject::build`] saved.
     pub fn record(sandbox: &Sandbox, subject: &Subject) -> Result<Self> {
-        let mut probes = Probes::default();
+        let mut probes = Probes { logs_callers: subject.mode.has_contexts(), ..Probes::default() };
         let mut clang = subject.compiler(sandbox);
         let modules = saved_modules(sandbox)?;
         // In the order of the sources, since the linker keeps the first copy of an inline function.
@@ -89,7 +91,11 @@ impl Log {
             file.read_exact(&mut bytes)?;
             for &entry in bytes.as_chunks().0 {
                 let entry = u64::from_le_bytes(entry);
-                replay.step(entry as u32 as usize, (entry >> 32) as usize, &mut visit)?;
+                let (frame, word) = (entry as u32 as usize, (entry >> 32) as usize);
+                match word.checked_sub(IS_CALLER) {
+                    Some(caller) => replay.set_caller(frame, caller),
+                    None => replay.step(frame, word, &mut visit)?,
+                }
             }
             left -= entries;
         }

@@ -5,6 +5,7 @@
 //! the ones that `decode` prints, and the two builds must print the same and end the same way.
 
 mod compare;
+mod contexts;
 mod flow;
 mod ir;
 mod log;
@@ -76,8 +77,7 @@ impl Subject {
             "the program behaves differently\ninstrumented: {output:?}\nplain: {:?}",
             log.output
         );
-        let profile = sandbox.try_decode(&[])?;
-        self.mode.check(&profile)?;
+        let profile = self.mode.decode(sandbox, &[])?;
         compare(log, &profile)
     }
 
@@ -87,7 +87,8 @@ impl Subject {
         if ir_dir.exists() {
             fs_err::remove_dir_all(&ir_dir)?;
         }
-        let options = format!("mode={};{};save-ir={}", self.mode, self.options, ir_dir.display());
+        let options =
+            format!("{};{};save-ir={}", self.mode.options(), self.options, ir_dir.display());
         let mut clang = self.compiler(sandbox);
         clang.args(&self.flags).arg("-fverify-intermediate-code");
         if let Some(passes) = &self.passes {

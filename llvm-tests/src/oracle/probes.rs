@@ -6,8 +6,10 @@ use super::flow::Flow;
 use super::ir::{self, Block, Instruction, Item};
 use crate::decoded::End;
 
-const DECLARATIONS: &str =
-    "declare i32 @oracle_enter(i32) nounwind\ndeclare void @oracle_log(i32, i32) nounwind\n";
+const DECLARATIONS: &str = "declare i32 @oracle_enter(i32) nounwind
+declare i32 @oracle_enter_with_caller(i32) nounwind
+declare void @oracle_log(i32, i32) nounwind
+";
 
 /// What has happened when a probe runs.
 #[derive(Clone, Debug)]
@@ -45,6 +47,8 @@ pub struct Probes {
     pub functions: Vec<LoggedFunction>,
     /// Functions whose body runs only where the optimiser chooses to inline it.
     pub unpredictable: HashSet<String>,
+    /// Whether each frame's caller is logged. A tail call must then leave its caller on the stack.
+    pub logs_callers: bool,
 }
 
 impl Probes {
@@ -74,7 +78,11 @@ impl Probes {
             logged = false;
         }
         let flow = Flow::of(function);
-        *text += function.header;
+        *text += &if self.logs_callers {
+            function.header_with("uwtable")
+        } else {
+            function.header.into()
+        };
         for (block, index) in function.blocks.iter().zip(0..) {
             if let Some(label) = block.label {
                 *text += &format!("\n{label}:");
@@ -88,7 +96,11 @@ impl Probes {
                     *text += &self.call(index, meaning.clone());
                 }
                 *text += "\n";
-                *text += &instruction.0;
+                *text += &if self.logs_callers {
+                    instruction.without_tail()
+                } else {
+                    instruction.0.clone()
+                };
             }
         }
         *text += "\n}";
@@ -99,8 +111,9 @@ impl Probes {
     /// exceptions, threads and signals do to their order.
     fn call(&mut self, block: u32, meaning: Meaning) -> String {
         let probe = self.probes.len();
+        let enter = if self.logs_callers { "oracle_enter_with_caller" } else { "oracle_enter" };
         let call = match meaning {
-            Meaning::Called => format!("\n  %oracle.frame = call i32 @oracle_enter(i32 {probe})"),
+            Meaning::Called => format!("\n  %oracle.frame = call i32 @{enter}(i32 {probe})"),
             _ => format!("\n  call void @oracle_log(i32 %oracle.frame, i32 {probe})"),
         };
         self.probes.push(Probe { function: self.functions.len(), block, meaning });

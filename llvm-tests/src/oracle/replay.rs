@@ -41,9 +41,11 @@ impl From<&decoded::Path> for Route {
 /// `frame` numbers the calls of the whole run from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event<'a> {
+    /// `caller` is the nearest logged frame above, in a mode with contexts.
     Called {
         symbol: &'a str,
         frame: usize,
+        caller: Option<usize>,
     },
     Finished {
         symbol: &'a str,
@@ -73,6 +75,8 @@ pub struct Replay<'a> {
     /// For each function, the edges that those are cut at, which spares most look-ups in `cuts`.
     cut_edges: Vec<Vec<(u32, u32)>>,
     frames: Vec<Option<Frame>>,
+    /// The callers of frames that are about to begin.
+    callers: HashMap<usize, usize>,
 }
 
 impl<'a> Replay<'a> {
@@ -89,7 +93,11 @@ impl<'a> Replay<'a> {
             Vec::from_iter(routes.iter().filter_map(edge).collect::<HashSet<_>>())
         };
         let cut_edges = cuts.iter().map(edges_of).collect();
-        Self { probes, cuts, cut_edges, frames: Vec::new() }
+        Self { probes, cuts, cut_edges, frames: Vec::new(), callers: HashMap::new() }
+    }
+
+    pub fn set_caller(&mut self, frame: usize, caller: usize) {
+        self.callers.insert(frame, caller);
     }
 
     pub fn step(
@@ -107,7 +115,7 @@ impl<'a> Replay<'a> {
         let Some(mut state) = self.frames[frame].take() else {
             ensure!(matches!(probe.meaning, Meaning::Called), "{symbol} ran without being called");
             self.frames[frame] = Some(Frame { last: index, path: Some((Start::Entry, vec![0])) });
-            visit(Event::Called { symbol, frame });
+            visit(Event::Called { symbol, frame, caller: self.callers.remove(&frame) });
             return Ok(());
         };
         let mut finished = None;

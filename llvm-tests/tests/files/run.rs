@@ -69,17 +69,23 @@ impl Attempt<'_> {
         self.decoded = match keyword {
             "RUN" => self.shell(text).map(|()| None)?,
             "ORACLE" => self.oracle(text).map(|()| None)?,
-            "DECODE" => Some(self.sandbox.try_decode(&Vec::from_iter(text.split_whitespace()))?),
+            "DECODE" => Some(self.decode(text)?),
             _ if expectation::KEYWORDS.contains(&keyword) => {
-                let profile =
-                    self.decoded.take().map_or_else(|| self.sandbox.try_decode(&[]), Ok)?;
-                self.script.mode.map_or(Ok(()), |mode| mode.check(&profile))?;
+                let profile = self.decoded.take().map_or_else(|| self.decode(""), Ok)?;
                 expectation::check(keyword, text, &profile)?;
                 Some(profile)
             }
             _ => return Ok(()),
         };
         Ok(())
+    }
+
+    fn decode(&self, words: &str) -> Result<Decoded> {
+        let arguments: Vec<_> = words.split_whitespace().collect();
+        match self.script.mode {
+            Some(mode) => mode.decode(&self.sandbox, &arguments),
+            None => self.sandbox.try_decode(&arguments),
+        }
     }
 
     fn oracle(&self, words: &str) -> Result<()> {
@@ -99,8 +105,8 @@ impl Attempt<'_> {
         let mut bash = match mode {
             None => sandbox.shell(line),
             Some(mode) => {
-                let line = line.replace(OPTIONS, &format!(r"{OPTIONS}mode={mode}\;"));
-                let line = format!("export {OPTIONS}mode={mode}; {line}");
+                let setting = format!("{OPTIONS}'{};'", mode.options());
+                let line = format!("export {setting}; {}", line.replace(OPTIONS, &setting));
                 sandbox.shell_through(mode.command(sandbox, "bash", ".wpp"), &line)
             }
         };

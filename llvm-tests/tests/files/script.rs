@@ -13,6 +13,9 @@ use crate::expectation;
 const COMMANDS: [&str; 8] =
     ["RUN", "ORACLE", "EACH", "MODES", "XFAIL", "MIN-LLVM", "REQUIRES", "DECODE"];
 
+/// Sampling with contexts is left to the random programs.
+const MODES: [Mode; 4] = [Mode::Count, Mode::Sample, Mode::Trace, Mode::Context];
+
 #[derive(Clone)]
 pub struct Directive {
     pub line: usize,
@@ -37,13 +40,16 @@ impl Script {
         ensure!(directives.iter().any(runs), "the file runs nothing");
         let base = Self { file: file.into(), directives, mode: None, choices: Vec::new() };
         let mut variants = vec![base.clone()];
-        let sets_mode = |it: &Directive| it.keyword != "XFAIL" && it.text.contains("mode=");
+        let sets_mode = |it: &Directive| {
+            it.keyword != "XFAIL"
+                && ["mode=", "context=", "for="].iter().any(|key| it.text.contains(key))
+        };
         if in_each_mode && !base.directives.iter().any(sets_mode) {
             let mut listed = base.directives.iter().filter(|it| it.keyword == "MODES");
             listed.try_for_each(|it| {
                 it.text.split(' ').try_for_each(|it| it.parse::<Mode>().map(drop))
             })?;
-            variants = Mode::ALL.map(|mode| base.in_mode(mode)).into();
+            variants = MODES.map(|mode| base.in_mode(mode)).into();
             variants.retain(|script| script.directives.iter().any(runs));
         }
         for each in base.directives.iter().filter(|it| it.keyword == "EACH") {
@@ -58,13 +64,26 @@ impl Script {
                 .flat_map(|script| values.split('|').map(|value| choose(script, value)))
                 .collect();
         }
+        variants.retain(|it| !(it.mode.is_some_and(Mode::has_contexts) && it.is_at_source()));
         Ok(variants)
     }
 
-    /// The script up to the first `MODES` line that does not list the mode.
+    /// Contexts need `at=optimized`.
+    fn is_at_source(&self) -> bool {
+        let chosen = |text: &str| {
+            self.choices
+                .iter()
+                .fold(text.to_owned(), |text, (name, value)| text.replace(name, value))
+        };
+        self.directives
+            .iter()
+            .any(|it| it.keyword != "EACH" && chosen(&it.text).contains("at=source"))
+    }
+
+    /// The script up to the first `MODES` line that does not list the mode. Contexts are counted.
     fn in_mode(&self, mode: Mode) -> Self {
         let applies =
-            |it: &&Directive| it.keyword != "MODES" || it.text.contains(&mode.to_string());
+            |it: &&Directive| it.keyword != "MODES" || it.text.contains(&mode.base().to_string());
         let directives = self.directives.iter().take_while(applies).cloned().collect();
         Self { mode: Some(mode), directives, ..self.clone() }
     }
