@@ -76,7 +76,9 @@ impl Builder {
         let archiver = llvm.tool("llvm-ar").unwrap_or_else(|| "ar".into());
         let scratch = target.join(format!("archive-{}", std::process::id()));
         fs::create_dir_all(&scratch)?;
-        for name in ["pathprof_rt_count", "pathprof_rt_context", "pathprof_rt_sample", "pathprof_rt_trace"] {
+        for name in
+            ["pathprof_rt_count", "pathprof_rt_context", "pathprof_rt_sample", "pathprof_rt_trace"]
+        {
             let whole = target.join(format!("release/lib{name}.a"));
             let members = run(Command::new(&archiver).arg("t").arg(&whole))?;
             let members = String::from_utf8_lossy(&members);
