@@ -8,7 +8,7 @@ use pathprof_paths::Path;
 use pathprof_profile::flow::{self, Flow};
 use rustc_hash::FxHashMap;
 
-use crate::route::{Decision, Router};
+use crate::route::{Decision, Outcome, Router};
 
 /// Only this many of a function's least predictable branches are paired, since pairing is quadratic.
 const MOST_BRANCHES: usize = 96;
@@ -107,16 +107,26 @@ impl BranchPairs {
             let (one, other) = (router.condition(one), router.condition(other));
             one.frames.is_empty() || one.frames != other.frames
         };
+        // The user can neither see nor change which way a library's own branch went.
+        let decision = |(block, target)| {
+            let made = router.decision(block, target)?;
+            let is_obscure =
+                matches!(made.outcome, Outcome::Block { .. } | Outcome::Skips(_) | Outcome::Merged);
+            (made.at.library.is_none() || !is_obscure).then_some(made)
+        };
         let mut explained = BTreeSet::new();
-        let best = self.telling.iter().filter(move |&&((when, _), (then, _), _)| {
-            !explained.contains(&then)
-                && !self.forced.contains(&(when, then))
-                && apart(when, then)
-                && explained.insert(then)
-        });
-        let decision = |(block, target)| router.decision(block, target);
-        best.filter_map(move |&(when, then, odds)| {
-            Some(Correlation { when: decision(when)?, then: decision(then)?, odds })
+        self.telling.iter().filter_map(move |&(when, then, odds)| {
+            if self.forced.contains(&(when.0, then.0)) || !apart(when.0, then.0) {
+                return None;
+            }
+            let (when, then) = (decision(when)?, decision(then)?);
+            // The optimiser's copies of a condition are one condition to the reader.
+            let condition = then.at.innermost().map(|at| (at.origin.scope, at.line, at.column));
+            explained.insert(condition.ok_or(then.block)).then_some(Correlation {
+                when,
+                then,
+                odds,
+            })
         })
     }
 

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pathprof_paths::Path;
+use pathprof_paths::{EndKind, Path};
 use pathprof_profile::map::Terminator;
 
 use super::{Mark, PathDrawer, Step};
@@ -117,7 +117,15 @@ pub(super) fn outline(
         }
     }
     let Walk { unplaced, mut visits } = walk;
-    for index in [0, visits.len().saturating_sub(1)] {
+    // The jump back has the loop's own line, which belongs at the top and is no landing.
+    let head =
+        path.next_block.filter(|_| path.end == EndKind::BackEdge).map(|it| router.loop_at(it));
+    let jumps_back = visits
+        .last()
+        .and_then(|last| last.frames.last())
+        .zip(head.as_ref().and_then(Place::innermost))
+        .is_some_and(|(last, head)| last.is_on_line_of(head));
+    for index in [0, if jumps_back { 0 } else { visits.len().saturating_sub(1) }] {
         if let Some(visit) = visits.get_mut(index).filter(|visit| visit.role == Role::Code) {
             visit.role = Role::End;
         }
