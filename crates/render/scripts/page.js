@@ -58,7 +58,8 @@ const GROUPS = "main table:not(.drawing table), [data-group]";
  * @returns {HTMLElement[]}
  */
 function itemsOf(group) {
-  return [.../** @type {NodeListOf<HTMLElement>} */ (group.querySelectorAll(":is(a, button):not([hidden])"))];
+  const selector = ":is(a[href], button):not([hidden], tr[hidden] *)";
+  return [.../** @type {NodeListOf<HTMLElement>} */ (group.querySelectorAll(selector))];
 }
 
 function prepare() {
@@ -67,9 +68,10 @@ function prepare() {
     button.append(...heading.childNodes);
     heading.append(button);
   }
-  for (const items of [...document.querySelectorAll(GROUPS)].map(itemsOf)) {
+  for (const group of document.querySelectorAll(GROUPS)) {
+    const items = itemsOf(group);
     const first = items.find((item) => item.matches("a")) ?? items[0];
-    items.forEach((item) => (item.tabIndex = item === first ? 0 : -1));
+    group.querySelectorAll("a, button").forEach((item) => item.setAttribute("tabindex", item === first ? "0" : "-1"));
   }
 }
 

@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         bail!(UsageError("--by sums cost or time, so it cannot go with --sort count".into()));
     }
     load::refuse_to_replace(file, args.inputs.paths())?;
-    let program = args.inputs.load()?;
+    let program = args.inputs.load_with_contexts()?;
     let query = Query {
         sort: match args.sort {
             Some(Sort::Cost) => report::Sort::Cost,

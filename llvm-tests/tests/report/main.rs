@@ -1,5 +1,6 @@
 //! `pathprof report` on programs whose counts are known from their source.
 
+mod callers;
 mod findings;
 mod optimised;
 mod page;

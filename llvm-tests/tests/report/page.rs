@@ -4,7 +4,7 @@ use llvm_tests::{Run, Sandbox, artefacts};
 
 use crate::{SIGN, assert_shows, profiled, text};
 
-fn in_browser(sandbox: &Sandbox, script: &str) {
+pub fn in_browser(sandbox: &Sandbox, script: &str) {
     let package = artefacts::repository().join("crates/render");
     assert!(
         package.join("node_modules").exists(),

@@ -144,9 +144,11 @@ fn a_trace_holds_only_the_functions_that_ran() {
     let mut counted = report("llvmprof.out");
     record(&sandbox).arg(sandbox.build("some.c", &["-O2", "-g"], "mode=trace")).succeeds();
     let mut traced = report(TRACE);
-    // A function's key covers its mode.
+    // A function's key covers its mode, and only a trace knows the callers.
     for paths in [&mut counted, &mut traced] {
-        paths.as_array_mut().unwrap().iter_mut().for_each(|path| drop(path["key"].take()));
+        for path in paths.as_array_mut().unwrap() {
+            drop((path["key"].take(), path["callers"].take()));
+        }
     }
     assert!(traced.to_string().contains("helper"));
     assert_eq!(traced, counted);

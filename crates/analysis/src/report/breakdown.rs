@@ -10,8 +10,8 @@ use pathprof_profile::short_name::short_name;
 use rustc_hash::FxHashMap;
 
 use super::ranking::Ranking;
-use super::{LeftOut, Query, Samples, Sort, Unit};
-use crate::route::{InlineFrame, Router};
+use super::{LeftOut, Query, Samples, Sort, Unit, UserCalls};
+use crate::route::{InlineFrame, Library, Places, Router};
 use crate::select::Selector;
 use crate::{line_cost, source};
 
@@ -64,11 +64,17 @@ struct Key {
     /// Turns of a vectorised or unrolled loop do not add up with those of its plain copy.
     transformed: (bool, bool),
     /// The function and block, where the source cannot tell rows apart.
-    compiled: Option<(usize, u32)>,
+    compiled: Option<(usize, Option<u32>)>,
 }
 
 impl Breakdown {
-    pub(super) fn of(program: &Program, query: &Query, ranking: &Ranking, unit: Unit) -> Self {
+    pub(super) fn of(
+        program: &Program,
+        query: &Query,
+        ranking: &Ranking,
+        user_calls: UserCalls,
+        unit: Unit,
+    ) -> Self {
         let event = ranking.sampling.as_ref().map(|(event, _)| event.as_str());
         let mut selector = Selector::new(&query.functions);
         let mut rows: BTreeMap<Option<Key>, Row> = BTreeMap::new();
@@ -92,16 +98,43 @@ impl Breakdown {
             }
             let mut sums = Vec::from_iter(sums);
             sums.sort_by_key(|(part, _)| *part);
-            for ((head, location), (cost, samples)) in sums {
-                let (key, new) = describe(&router, index, unit, head, location);
-                let row = rows.entry(Some(key).filter(|_| unit != Unit::Loop || head.is_some()));
-                let row = row.or_insert(new);
-                (row.cost, row.sampled) = (row.cost.saturating_add(cost), row.sampled + samples);
-                if let Some((trips, head)) = row.trips.as_mut().zip(head) {
-                    let entries = router.loops.preheaders(head).map(|from| flow.edge(from, head));
-                    trips.entries += entries.map(u128::from).sum::<u128>();
-                    trips.iterations += u128::from(flow.blocks[head as usize]);
+            // What a library function does, apart from the user's code in it, is its callers' work.
+            let scope = function.map().scope.map(|scope| router.places.origin(scope));
+            let is_folded = unit != Unit::Function
+                && query.library == Library::Folded
+                && scope.is_some_and(|it| it.is_library);
+            let calls = if is_folded { user_calls(index) } else { Vec::new() };
+            for ((head, location), (mut cost, mut samples)) in sums {
+                let place = head
+                    .map(|head| router.loop_at(head))
+                    .or(location.map(|at| router.places.get(at)));
+                let mut at = place.and_then(|mut place| place.frames.pop());
+                let (mut owner, trips) = (index, head.map(|head| trips(&router, &flow, head)));
+                let mut add = |owner: usize, at, cost: u128, samples: f64| {
+                    let (key, new) =
+                        describe(&program.functions[owner], (index, head), unit, at, trips);
+                    let key = Some(key).filter(|_| unit != Unit::Loop || head.is_some());
+                    let row = rows.entry(key).or_insert(new);
+                    (row.cost, row.sampled) =
+                        (row.cost.saturating_add(cost), row.sampled + samples);
+                    if let Some((sum, trips)) = row.trips.as_mut().zip(trips) {
+                        sum.entries += trips.entries;
+                        sum.iterations += trips.iterations;
+                    }
+                };
+                let is_library = at.as_ref().is_none_or(|at| at.origin.is_library);
+                if let Some(((main, call), others)) = calls.split_first().filter(|_| is_library) {
+                    // Trip counts cannot be divided, so a loop goes whole to its main caller.
+                    let whole = (cost as f64, samples);
+                    for (caller, call) in others.iter().filter(|_| unit != Unit::Loop) {
+                        let part =
+                            (((whole.0 * call.share) as u128).min(cost), whole.1 * call.share);
+                        add(*caller, call.at.clone(), part.0, part.1);
+                        (cost, samples) = (cost - part.0, samples - part.1);
+                    }
+                    (owner, at) = (*main, call.at.clone());
                 }
+                add(owner, at, cost, samples);
             }
         }
         for row in rows.values_mut() {
@@ -147,19 +180,28 @@ fn amounts(
     amounts
 }
 
-/// The row for some code of a function: in the loop at `head`, or at `location`, or else anywhere.
+fn trips(router: &Router, flow: &Flow, head: u32) -> Trips {
+    Trips {
+        entries: router.loops.preheaders(head).map(|from| u128::from(flow.edge(from, head))).sum(),
+        iterations: flow.blocks[head as usize].into(),
+        is_vectorized: router.block(head).vectorized,
+        is_unrolled: router.block(head).unrolled,
+    }
+}
+
+/// The empty row for some code of `function`. `compiled` is the index of the function that holds
+/// the code, and the head of its loop.
 fn describe(
-    router: &Router,
-    index: usize,
+    function: &Function,
+    compiled: (usize, Option<u32>),
     unit: Unit,
-    head: Option<u32>,
-    location: Option<LocationId>,
+    exact: Option<InlineFrame>,
+    trips: Option<Trips>,
 ) -> (Key, Row) {
-    let place = head.map(|head| router.loop_at(head)).or(location.map(|at| router.places.get(at)));
-    let exact = place.and_then(|mut place| place.frames.pop());
+    let trips = trips.map(|trips| Trips { entries: 0, iterations: 0, ..trips });
     let has_line = exact.as_ref().is_some_and(|frame| frame.line > 0);
-    let scope = router.function.map().scope;
-    let own = scope.map(|scope| router.places.origin(scope));
+    let scope = function.map().scope;
+    let own = scope.map(|scope| Places::new(&function.module, Library::Shown).origin(scope));
     let mut at = exact.or(own.map(|origin| InlineFrame { origin, line: 0, column: 0 }));
     let name = match &at {
         Some(frame) if unit == Unit::File => frame.origin.file_name(),
@@ -168,7 +210,7 @@ fn describe(
         Some(frame) if unit != Unit::Function && Some(frame.origin.scope) != scope => {
             frame.origin.name().to_owned()
         }
-        _ => short_name(&router.function.name),
+        _ => short_name(&function.name),
     };
     let mut key = Key::default();
     if let Some(frame) = &mut at {
@@ -180,11 +222,6 @@ fn describe(
         }
         (key.file, key.line) = (source::built_path(&frame.origin.file), frame.line);
     }
-    let trips = head.map(|head| router.block(head)).map(|block| Trips {
-        is_vectorized: block.vectorized,
-        is_unrolled: block.unrolled,
-        ..Trips::default()
-    });
     match unit {
         Unit::File => {}
         Unit::Line if has_line => {}
@@ -195,7 +232,7 @@ fn describe(
         Unit::Inlined | Unit::Line if at.is_some() => {
             key.name.extend(at.as_ref().map(|at| at.origin.name()))
         }
-        _ => key.compiled = Some((index, head.unwrap_or(0))),
+        _ => key.compiled = Some(compiled),
     }
     (key, Row { name, at, trips, ..Row::default() })
 }

@@ -181,8 +181,7 @@ impl<'a> FunctionAnalysis<'a> {
                 edge_rank: (edge_rank <= DEEPEST_EDGE_RANK).then_some(edge_rank),
                 unexecuted,
                 weight: (ran.count as f64 - edge_estimate).abs()
-                    * self.router.function.instructions(&self.router.function.decode(ran.id))
-                        as f64,
+                    * self.router.function.instructions_of(ran.id) as f64,
             })
         };
         suspects.into_iter().filter_map(misranked).collect()

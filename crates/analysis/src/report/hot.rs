@@ -1,25 +1,33 @@
 //! The figures of one function and its hot paths.
 
+use std::collections::HashSet;
+
 use pathprof_paths::Path;
-use pathprof_profile::program::Function;
+use pathprof_profile::program::{Function, Program};
 use pathprof_profile::short_name::short_name;
 
+use super::callers::CallerShare;
 use super::correlation::Correlation;
 use super::function::{self, Alternative, FunctionAnalysis, Misranked};
 use super::ranking::{RankedFunction, Ranking};
-use super::{Extent, LeftOut, MOST_FINDINGS, Query, Samples};
-use crate::route::InlineFrame;
+use super::{Extent, LeftOut, MOST_FINDINGS, Query, Samples, UserCalls};
+use crate::calls::{Caller, Callers};
+use crate::route::{Decision, InlineFrame, Library};
 use crate::source::Sources;
 
 /// A page has each function's first few paths, and more of those that are hot in the program.
 const PAGE_PATHS_OF_ANY_FUNCTION: usize = 3;
 const PAGE_PATHS_OF_ONE_FUNCTION: usize = 200;
 const PAGE_PATHS: usize = 3000;
+const MOST_CALLERS: usize = 3;
 
 pub struct HotFunction<'a> {
     pub function: &'a Function,
+    /// Its place in the program.
+    pub index: usize,
     pub short_name: String,
-    /// For a function of the standard library, the user's code that it does its work for.
+    /// For a function of the standard library, the user's code inlined into it, or else the
+    /// user's call that causes most of its work.
     pub user_code: Option<InlineFrame>,
     /// Of the program, by the measure that is sorted on.
     pub share: f64,
@@ -34,6 +42,7 @@ pub struct HotFunction<'a> {
     pub paths_left_out: LeftOut,
     pub misranked: Vec<Misranked>,
     pub correlations: Vec<Correlation>,
+    pub specialization: Option<Specialization>,
 }
 
 pub struct HotPath {
@@ -54,30 +63,60 @@ pub struct HotPath {
     /// Where it is in the user's code.
     pub site: Option<InlineFrame>,
     pub alternative: Option<Alternative>,
+    /// With contexts, its main callers and their shares of its runs.
+    pub callers: Vec<CallerShare>,
 }
 
-impl<'a> HotFunction<'a> {
-    /// `ranks` are the places of the function's paths in the ranking. `findings` has the
-    /// sources if findings are wanted.
-    pub(super) fn of(
-        function: &'a Function,
-        query: &Query,
-        ranking: &Ranking,
+/// A branch that goes only one way for one caller, and mostly another for the rest.
+pub struct Specialization {
+    /// Its share is of the function's own cost.
+    pub caller: CallerShare,
+    pub decision: Decision,
+    pub runs: u128,
+    pub share_elsewhere: f64,
+}
+
+/// What the analyses of a report's functions share.
+pub(super) struct Analyser<'r, 'a> {
+    pub program: &'a Program,
+    pub query: &'r Query,
+    pub sources: &'r Sources,
+    pub ranking: &'r Ranking,
+    pub callers: Callers<'a>,
+    pub user_calls: UserCalls<'r>,
+    /// The paths that the flame graph leads to, by function and number.
+    pub linked: HashSet<(usize, u64)>,
+}
+
+impl<'a> Analyser<'_, 'a> {
+    /// `ranks` are the places of the function's paths in the ranking.
+    pub fn function(
+        &self,
         ranked: &RankedFunction,
         ranks: &[usize],
-        findings: Option<&Sources>,
-    ) -> Self {
+        has_findings: bool,
+    ) -> HotFunction<'a> {
+        let (index, query, ranking) = (ranked.function, self.query, self.ranking);
+        let function = &self.program.functions[index];
         let analysis = FunctionAnalysis::of(function, query.library);
-        let (misranked, correlations): (Vec<_>, _) =
-            findings.map_or_else(Default::default, |sources| {
-                let pairs = analysis.branch_pairs(sources);
-                let correlations =
-                    pairs.correlations(&analysis.router).take(MOST_FINDINGS).collect();
-                (analysis.misranked(&pairs), correlations)
+        let (mut misranked, mut correlations, mut specialization) = (Vec::new(), Vec::new(), None);
+        if has_findings {
+            let pairs = analysis.branch_pairs(self.sources);
+            misranked = analysis.misranked(&pairs);
+            correlations.extend(pairs.correlations(&analysis.router).take(MOST_FINDINGS));
+            specialization = self.callers.specialization(index).and_then(|found| {
+                Some(Specialization {
+                    caller: self.named((found.caller, found.share_of_cost)),
+                    decision: analysis.router.decision(found.edge.0, found.edge.1)?,
+                    runs: found.runs,
+                    share_elsewhere: found.share_elsewhere,
+                })
             });
+        }
         let is_kept = |&(place, rank): &(usize, usize)| {
             let fits_page = place < PAGE_PATHS_OF_ANY_FUNCTION
                 || (place < PAGE_PATHS_OF_ONE_FUNCTION && rank < PAGE_PATHS)
+                || self.linked.contains(&(index, ranking.paths[rank].id))
                 || misranked.iter().any(|found: &Misranked| found.id == ranking.paths[rank].id);
             rank < query.top || (query.extent == Extent::Page && fits_page)
         };
@@ -98,6 +137,13 @@ impl<'a> HotFunction<'a> {
                 is_misjudged: function::is_misjudged(ranked.count, edge_estimate),
                 samples: ranking.samples(ranked.samples, ranked.count),
                 site: analysis.router.site(&path),
+                callers: self
+                    .callers
+                    .of_path(index, ranked.id)
+                    .into_iter()
+                    .take(MOST_CALLERS)
+                    .map(|it| self.named(it))
+                    .collect(),
                 alternative: analysis.alternative(&path),
                 path,
             }
@@ -106,9 +152,17 @@ impl<'a> HotFunction<'a> {
         let scope = function.map().scope;
         let is_library = scope.is_some_and(|scope| analysis.router.places.origin(scope).is_library);
         let mut sites = paths.iter().filter_map(|path| path.site.as_ref());
-        Self {
+        let user_code =
+            sites.find(|site| is_library && !site.origin.is_library).cloned().or_else(|| {
+                let calls = (is_library && query.library == Library::Folded)
+                    .then(|| (self.user_calls)(index));
+                calls?.into_iter().next()?.1.at
+            });
+        HotFunction {
             function,
-            user_code: sites.find(|site| is_library && !site.origin.is_library).cloned(),
+            index,
+            specialization,
+            user_code,
             short_name: short_name(&function.name),
             share: ranking.share(ranked.weight),
             calls: analysis.flow.entries,
@@ -123,5 +177,9 @@ impl<'a> HotFunction<'a> {
             misranked,
             correlations,
         }
+    }
+
+    fn named(&self, (caller, share): (Caller, f64)) -> CallerShare {
+        CallerShare::new(caller.function, caller.site, self.query.library, share)
     }
 }

@@ -3,7 +3,9 @@
 //! The ranking touches every path. Only the functions that will be shown are analysed further.
 
 mod breakdown;
+mod callers;
 mod correlation;
+mod flame;
 mod forced;
 mod function;
 mod hot;
@@ -12,15 +14,20 @@ mod ranking;
 mod unseen;
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use pathprof_profile::program::Program;
 use rayon::prelude::*;
 
 pub use self::breakdown::{Breakdown, Row, Trips};
+pub use self::callers::CallerShare;
 pub use self::correlation::{Correlation, Odds};
+pub use self::flame::{Flame, FlameFrame};
 pub use self::function::{Alternative, DEEPEST_EDGE_RANK, Misranked, UnexecutedPath};
-pub use self::hot::{HotFunction, HotPath};
+use self::hot::Analyser;
+pub use self::hot::{HotFunction, HotPath, Specialization};
 use self::ranking::{RankedFunction, Ranking};
+use crate::calls::{CallGraph, CallTree, Callers};
 use crate::route::Library;
 use crate::select::{FunctionFilter, PathId};
 use crate::source::Sources;
@@ -86,6 +93,9 @@ pub enum NoSamples {
     OfEvent { asked: String, known: Vec<String> },
 }
 
+/// For the index of a library function, what [`callers::in_user_code`] gives.
+type UserCalls<'a> = &'a (dyn Fn(usize) -> Vec<(usize, CallerShare)> + Sync);
+
 /// An index into [`Report::functions`], and one into a list of that function's.
 pub type Entry = (usize, usize);
 
@@ -107,9 +117,12 @@ pub struct Report<'a> {
     /// The weightiest findings of the top functions.
     pub misranked: Vec<Entry>,
     pub correlations: Vec<Entry>,
+    pub specializations: Vec<Entry>,
     /// All the paths that the query selects.
     pub selected: LeftOut,
     pub breakdown: Option<Breakdown>,
+    /// For a page, if there are calling contexts.
+    pub flame: Option<Flame>,
     /// Without samples, what the top functions call that no cost includes, and how often.
     pub unseen_calls: Vec<(String, u128)>,
 }
@@ -161,11 +174,25 @@ impl<'a> Report<'a> {
         for (rank, path) in ranking.paths.iter().enumerate() {
             ranks.entry(path.function).or_default().push(rank);
         }
+        // These visit every function, so they are made only if something needs them.
+        let tree = LazyLock::new(|| CallTree::of(program));
+        let graph = LazyLock::new(|| CallGraph::of(&tree));
+        let event = ranking.sampling.as_ref().filter(|_| query.sort == Sort::Time);
+        let user_calls = |function| callers::in_user_code(&graph, function, event.map(|it| &*it.0));
+        let has_flame = query.extent == Extent::Page && !program.contexts.is_empty();
+        let flame = has_flame.then(|| Flame::of(&tree, query, &ranking));
+        let analyser = Analyser {
+            program,
+            query,
+            sources,
+            ranking: &ranking,
+            callers: Callers::of(program),
+            user_calls: &user_calls,
+            linked: flame.iter().flat_map(|it| &it.frames).filter_map(|it| it.path).collect(),
+        };
         let analyse = |(position, sum): (usize, &RankedFunction)| {
-            let (function, ranks) = (&program.functions[sum.function], &ranks[&sum.function]);
-            let findings = (position < studied).then_some(sources);
-            (findings.is_some() || ranks[0] < ranked)
-                .then(|| HotFunction::of(function, query, &ranking, sum, ranks, findings))
+            let (ranks, has_findings) = (&ranks[&sum.function], position < studied);
+            (has_findings || ranks[0] < ranked).then(|| analyser.function(sum, ranks, has_findings))
         };
         // Only a page has enough functions to be worth threads.
         let functions: Vec<_> = match query.extent {
@@ -186,7 +213,10 @@ impl<'a> Report<'a> {
             program,
             query,
             selected: ranking.left_out(ranking.paths.iter().map(|path| path.weight)),
-            breakdown: query.by.map(|unit| Breakdown::of(program, query, &ranking, unit)),
+            breakdown: query
+                .by
+                .map(|unit| Breakdown::of(program, query, &ranking, &user_calls, unit)),
+            flame,
             unseen_calls: match ranking.sampling {
                 None => unseen::calls(
                     program,
@@ -210,6 +240,11 @@ impl<'a> Report<'a> {
                 .left_out(ranking.functions[listed..].iter().map(|f| f.weight)),
             functions_absent: ranking.left_out(absent.map(|function| function.weight)),
             misranked: weightiest(top, |f| &f.misranked, |found| found.weight),
+            specializations: weightiest(
+                top,
+                |f| f.specialization.as_slice(),
+                |found| found.runs as f64,
+            ),
             correlations: weightiest(top, |f| &f.correlations, |found| found.odds.excess),
             functions,
         })

@@ -3,13 +3,14 @@
 //! The overview and the function list are plain HTML. Each function's page is HTML too, but is
 //! stored compressed and unpacked when it is opened, so a large program's report opens at once.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use pathprof_analysis::report::HotFunction;
+use pathprof_analysis::report::{Flame, HotFunction, Sort};
 use pathprof_analysis::source;
 use pathprof_profile::map::ScopeId;
 use pathprof_profile::text::{escape_path, truncate};
@@ -20,11 +21,12 @@ use crate::json::object;
 use crate::numbers::{counted, percent, thousands};
 
 /// Each comes after those that it imports.
-const MODULES: [&str; 6] = [
+const MODULES: [&str; 7] = [
     include_str!("../../scripts/dom.js"),
     include_str!("../../scripts/layout.js"),
     include_str!("../../scripts/graph.js"),
     include_str!("../../scripts/panel.js"),
+    include_str!("../../scripts/flame.js"),
     include_str!("../../scripts/search.js"),
     include_str!("../../scripts/report.js"),
 ];
@@ -79,6 +81,20 @@ fn pack(view: &View, function: &FunctionView) -> io::Result<String> {
     let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
     packed.write_all(&serde_json::to_vec(&page)?)?;
     Ok(BASE64_STANDARD.encode(packed.finish()?))
+}
+
+impl View<'_> {
+    fn flame_measure(&self) -> &str {
+        if self.report.query.sort == Sort::Time { self.measure() } else { "cost" }
+    }
+
+    /// The address of each frame's hottest path, if the page has its function.
+    fn flame_links(&self, flame: &Flame) -> Vec<Option<String>> {
+        let functions: HashMap<_, _> =
+            self.report.functions.iter().map(|hot| (hot.index, hot)).collect();
+        let link = |(index, id)| Some(format!("{}/{id}", functions.get(&index)?.function.key()));
+        flame.frames.iter().map(|frame| frame.path.and_then(link)).collect()
+    }
 }
 
 /// The full name and file, which the search looks in too.

@@ -2,13 +2,16 @@
 
 use std::io::{self, Write};
 
-use pathprof_analysis::report::{LeftOut, Row, Samples, Sort};
+use pathprof_analysis::report::{CallerShare, LeftOut, Row, Samples, Sort};
 use pathprof_analysis::route::{Decision, InlineFrame};
 use pathprof_analysis::source::SourceState;
 use pathprof_profile::{text, words};
 use serde::Serialize;
 
-use super::{CorrelationView, FunctionView, MisrankedView, PathView, View, breakdown};
+use super::{
+    CorrelationView, FunctionView, MisrankedView, PathView, SpecializationView, View, breakdown,
+    phrases,
+};
 use crate::json::{self, object};
 
 pub fn write(out: &mut dyn Write, view: &View) -> io::Result<()> {
@@ -39,6 +42,7 @@ pub fn write(out: &mut dyn Write, view: &View) -> io::Result<()> {
         functions_left_out = left_out(report.functions_left_out),
         misranked: Vec<_> = view.misranked().into_iter().map(misranked).collect(),
         correlations: Vec<_> = view.correlations().into_iter().map(correlation).collect(),
+        specializations: Vec<_> = view.specializations().into_iter().map(specialization).collect(),
         sources: Vec<_> = view.sources.iter().map(source).collect(),
         notes: Vec<String> = view.notes(),
         unseen_calls = Vec::from_iter(report.unseen_calls.iter().map(|(name, calls)| object! {
@@ -117,6 +121,7 @@ fn path(view: &PathView) -> impl Serialize {
             choice = choice(&step.decision, &step.outcome),
             share_of_all_paths: Option<f64> = step.share,
         })),
+        callers: Vec<_> = hot.callers.iter().map(caller).collect(),
         alternative: Option<_> = hot.alternative.as_ref().map(|other| object! {
             id: String = other.id.to_string(),
             count: u64 = other.count,
@@ -202,5 +207,28 @@ fn correlation(view: &CorrelationView) -> impl Serialize {
         runs: u128 = found.odds.runs,
         share: f64 = found.odds.share,
         share_otherwise: f64 = found.odds.share_otherwise,
+    }
+}
+
+fn caller(caller: &CallerShare) -> impl Serialize {
+    object! {
+        function: &str = &caller.name,
+        file: Option<String> = caller.at.as_ref().map(|at| at.origin.file_name()),
+        line: Option<u32> = caller.at.as_ref().map(|at| at.line),
+        share: f64 = caller.share,
+    }
+}
+
+fn specialization(view: &SpecializationView) -> impl Serialize {
+    let SpecializationView { owner, found, .. } = view;
+    object! {
+        key: String = owner.function.key(),
+        function: &str = &owner.short_name,
+        sentence: &str = &view.sentence,
+        advice: &str = phrases::SPECIALIZATION_ADVICE,
+        caller = caller(&found.caller),
+        choice = choice(&found.decision, &view.outcome),
+        runs: u128 = found.runs,
+        share_otherwise: f64 = found.share_elsewhere,
     }
 }

@@ -11,7 +11,9 @@ pub mod text;
 
 use std::collections::HashSet;
 
-use pathprof_analysis::report::{Correlation, Extent, HotFunction, HotPath, Misranked, Report};
+use pathprof_analysis::report::{
+    Correlation, Extent, HotFunction, HotPath, Misranked, Report, Specialization,
+};
 use pathprof_analysis::source::{SourceState, Sources};
 use rayon::prelude::*;
 use serde_json::value::RawValue;
@@ -36,6 +38,7 @@ struct FunctionView<'a> {
     paths: Vec<PathView<'a>>,
     misranked: Vec<MisrankedView<'a>>,
     correlations: Vec<CorrelationView<'a>>,
+    specialization: Option<SpecializationView<'a>>,
     graph: Option<Box<RawValue>>,
 }
 
@@ -63,6 +66,14 @@ struct CorrelationView<'a> {
     outcomes: [String; 2],
     /// Each branch's line number and source, where those can be shown.
     quotes: Vec<(u32, String)>,
+}
+
+struct SpecializationView<'a> {
+    owner: &'a HotFunction<'a>,
+    found: &'a Specialization,
+    sentence: String,
+    outcome: String,
+    quote: Option<(u32, String)>,
 }
 
 impl<'a> View<'a> {
@@ -104,6 +115,11 @@ impl<'a> View<'a> {
             .iter()
             .map(|&(f, index)| &self.functions[f].misranked[index])
             .collect()
+    }
+
+    fn specializations(&self) -> Vec<&SpecializationView<'a>> {
+        let entries = self.report.specializations.iter();
+        entries.flat_map(|&(owner, _)| &self.functions[owner].specialization).collect()
     }
 
     fn correlations(&self) -> Vec<&CorrelationView<'a>> {
@@ -153,6 +169,13 @@ impl<'a> FunctionView<'a> {
             paths: owner.paths.iter().map(path).collect(),
             misranked: owner.misranked.iter().map(misranked).collect(),
             correlations: owner.correlations.iter().map(correlation).collect(),
+            specialization: owner.specialization.as_ref().map(|found| SpecializationView {
+                owner,
+                found,
+                sentence: phrases::specialization(drawer, found),
+                outcome: drawer.outcome(&found.decision),
+                quote: drawer.quote(&found.decision.at),
+            }),
             graph: is_page.then(|| graph::of(drawer)),
         }
     }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use pathprof_analysis::report::{
-    Correlation, DEEPEST_EDGE_RANK, HotFunction, HotPath, LeftOut, Samples, Sort,
+    CallerShare, Correlation, DEEPEST_EDGE_RANK, HotFunction, HotPath, LeftOut, Samples, Sort,
+    Specialization,
 };
 use pathprof_analysis::route::{Decision, InlineFrame};
 use pathprof_profile::text;
@@ -18,6 +19,9 @@ pub const MISRANKED_TITLE: &str = "Hot paths that edge counts would rank wrongly
 pub const MISRANKED_COLUMNS: [&str; 4] = ["runs", "estimate", "rank", "by edges"];
 pub const MISRANKED_KEY: &str = "The estimate multiplies each branch's odds, as a line or edge profiler must. Ranks are by runs, within the function.";
 pub const CORRELATIONS_TITLE: &str = "Branches that predict later branches";
+pub const SPECIALIZATIONS_TITLE: &str = "Functions whose paths depend on their caller";
+pub const SPECIALIZATION_ADVICE: &str =
+    "Give that caller a copy without the test, or inline the function there.";
 pub const NO_FINDINGS: &str = "Nothing here: edge counts rank these hot paths rightly, and no branch strongly predicts another.";
 
 const COST_KEY: &str = "Cost is runs × IR instructions, not time. It leaves out libraries, the kernel and waiting for memory.";
@@ -278,6 +282,27 @@ impl CorrelationView<'_> {
             "Test for both at once, and give that case a fast path."
         }
     }
+}
+
+/// Such as `parse (parse.c:12)`.
+fn caller(caller: &CallerShare) -> String {
+    let at = caller.at.is_some().then(|| format!(" ({})", site(&caller.at)));
+    caller.name.clone() + &at.unwrap_or_default()
+}
+
+pub fn callers(path: &HotPath) -> Option<String> {
+    let each = path.callers.iter().map(|it| format!("{} from {}", percent(it.share), caller(it)));
+    Some(format!("Its runs come {}.", each.reduce(|list, next| format!("{list}, {next}"))?))
+}
+
+pub fn specialization(drawer: &PathDrawer, found: &Specialization) -> String {
+    format!(
+        "Called from {}, which causes {} of its cost, {} every time (otherwise {}).",
+        caller(&found.caller),
+        percent(found.caller.share),
+        clause(drawer, &found.decision),
+        percent(found.share_elsewhere),
+    )
 }
 
 pub fn correlation(drawer: &PathDrawer, found: &Correlation) -> String {

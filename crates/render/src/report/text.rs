@@ -114,6 +114,7 @@ fn write_path(out: &mut dyn Write, view: &View, path: &PathView, columns: usize)
     let heading = format!("{}. {name}#{}, {share} of the {measure}", hot.rank, hot.id);
     title(out, &heading, &phrases::place(path.owner), columns)?;
     paragraph(out, PLAIN, &view.figures(hot), columns)?;
+    phrases::callers(hot).iter().try_for_each(|callers| paragraph(out, PLAIN, callers, columns))?;
     drawing::terminal::write(out, &path.drawing, columns)?;
     if let Some((id, predicate)) = path.alternative() {
         paragraph(
@@ -129,7 +130,8 @@ fn write_path(out: &mut dyn Write, view: &View, path: &PathView, columns: usize)
 fn write_findings(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
     title(out, "What only paths know", "", columns)?;
     let (misranked, correlations) = (view.misranked(), view.correlations());
-    if misranked.is_empty() && correlations.is_empty() {
+    let specializations = view.specializations();
+    if misranked.is_empty() && correlations.is_empty() && specializations.is_empty() {
         return paragraph(out, PLAIN, phrases::NO_FINDINGS, columns);
     }
     if !misranked.is_empty() {
@@ -151,14 +153,34 @@ fn write_findings(out: &mut dyn Write, view: &View, columns: usize) -> io::Resul
         }
         paragraph(out, STRONG, phrases::CORRELATIONS_TITLE, columns)?;
     }
-    for pair in correlations {
-        paragraph(out, PLAIN, &format!("{}: {}", name(pair.owner), pair.sentence), columns)?;
-        for (line, code) in &pair.quotes {
-            writeln!(out, "{FAINT}{}{FAINT:#}", truncate(&format!("{line:>8}  {code}"), columns))?;
-        }
-        paragraph(out, FAINT, pair.advice(), columns)?;
+    for pair in &correlations {
+        let sentence = format!("{}: {}", name(pair.owner), pair.sentence);
+        write_finding(out, &sentence, &pair.quotes, pair.advice(), columns)?;
     }
-    Ok(())
+    if !specializations.is_empty() {
+        if !misranked.is_empty() || !correlations.is_empty() {
+            writeln!(out)?;
+        }
+        paragraph(out, STRONG, phrases::SPECIALIZATIONS_TITLE, columns)?;
+    }
+    specializations.into_iter().try_for_each(|it| {
+        let sentence = format!("{}: {}", name(it.owner), it.sentence);
+        write_finding(out, &sentence, it.quote.as_slice(), phrases::SPECIALIZATION_ADVICE, columns)
+    })
+}
+
+fn write_finding(
+    out: &mut dyn Write,
+    sentence: &str,
+    quotes: &[(u32, String)],
+    advice: &str,
+    columns: usize,
+) -> io::Result<()> {
+    paragraph(out, PLAIN, sentence, columns)?;
+    for (line, code) in quotes {
+        writeln!(out, "{FAINT}{}{FAINT:#}", truncate(&format!("{line:>8}  {code}"), columns))?;
+    }
+    paragraph(out, FAINT, advice, columns)
 }
 
 fn write_functions(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
