@@ -15,15 +15,16 @@ use crate::tree::{SCRATCH_BYTES, SCRATCH_NODE, Tree, Unlocked};
 
 /// The process's tree, for use without the lock. Null if there is none.
 static TREE: AtomicPtr<ContextTree> = AtomicPtr::new(core::ptr::null_mut());
+static SCRATCH: AtomicPtr<u8> = AtomicPtr::new(core::ptr::null_mut());
 
 /// The calling thread's context slab, which is the same in every image. `arena` is null, or the
 /// memory in which the executable's threads count until they have come here.
 pub extern "C" fn slab(arena: *mut u8) -> *mut u8 {
-    static mut SCRATCH: [u64; SCRATCH_BYTES as usize / 8] = [0; _];
     static ARENA_TREE: AtomicU64 = AtomicU64::new(0);
     with_state(|state, image, process| {
-        let tree = image.counters(state).and_then(|record| current_tree(state, record.checksum));
-        let Some(tree) = tree else { return (&raw mut SCRATCH).cast() };
+        // An image that could not store its maps must still follow the sites of those that could.
+        let checksum = image.counters(state).map_or(0, |record| record.checksum);
+        let Some(tree) = current_tree(state, checksum) else { return scratch_slab() };
         TREE.store(core::ptr::from_ref(tree.0).cast_mut(), Release);
         let (bytes, shared) = (tree.slab_bytes(), tree.0.counters.shared_slab);
         if !arena.is_null()
@@ -45,10 +46,21 @@ pub extern "C" fn slab(arena: *mut u8) -> *mut u8 {
             // The loss has been noted, and sharing loses less than not counting does.
             None => state
                 .file
-                .get::<u8>(shared, bytes - 1)
-                .map_or((&raw mut SCRATCH).cast(), |first| core::ptr::from_ref(first).cast_mut()),
+                .reach(shared, bytes)
+                .map_or_else(|_| scratch_slab(), <*const u8>::cast_mut),
         }
     })
+}
+
+/// Where threads count if there is no tree, which nobody reads. Frames may hold any node all the
+/// same, if their process had a tree before it forked.
+fn scratch_slab() -> *mut u8 {
+    static mut LAST_RESORT: [u64; SCRATCH_BYTES as usize / 8] = [0; _];
+    if SCRATCH.load(Relaxed).is_null() {
+        let memory = sys::map_private(MAX_SLAB_BYTES as usize);
+        SCRATCH.store(memory.unwrap_or((&raw mut LAST_RESORT).cast()), Relaxed);
+    }
+    SCRATCH.load(Relaxed)
 }
 
 /// The slab that [`slab`] last gave this thread in any image, or null. It takes no lock.
@@ -63,7 +75,8 @@ pub extern "C" fn known_slab() -> *mut u8 {
 /// The node for this entry to `function`, which is left in the caller's slot for the next time.
 pub extern "C" fn node(function: &ContextFunction, slab: *mut u8) -> u32 {
     // SAFETY: the tree is mapped for good.
-    let Some(tree) = (unsafe { TREE.load(Acquire).as_ref() }).map(Tree) else {
+    let tree = unsafe { TREE.load(Acquire).as_ref() }.map(Tree);
+    let Some(tree) = tree.filter(|_| slab != SCRATCH.load(Relaxed)) else {
         return SCRATCH_NODE;
     };
     let site = arch::site_word().load(Relaxed);

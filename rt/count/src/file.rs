@@ -196,12 +196,18 @@ impl ProfileFile {
 
     /// The record at `link`, with `extra` bytes after it. Another process may have added it.
     pub fn get<T>(&mut self, link: u64, extra: u64) -> sys::Result<&'static T> {
-        let bytes = extra.saturating_add(size_of::<T>() as u64);
-        if let Some(record) = self.view().record(link, bytes) {
-            return Ok(record);
+        let start = self.reach(link, extra.saturating_add(size_of::<T>() as u64))?;
+        // SAFETY: it is mapped for good and aligned, and records hold only integers.
+        Ok(unsafe { &*start.cast() })
+    }
+
+    #[inline(never)]
+    pub fn reach(&mut self, link: u64, bytes: u64) -> sys::Result<*const u8> {
+        if self.view().record::<u8>(link, bytes).is_none() {
+            self.map_at_least(0)?;
+            self.view().record::<u8>(link, bytes).ok_or(DAMAGED)?;
         }
-        self.map_at_least(0)?;
-        self.view().record(link, bytes).ok_or(DAMAGED)
+        Ok(self.mapping.wrapping_add(link as usize))
     }
 
     /// Adds a record and `extra` bytes, all zeros, and returns its link and itself. The caller fills
@@ -258,6 +264,7 @@ impl ProfileFile {
         Ok(None)
     }
 
+    #[inline(never)]
     fn allocate(&mut self, bytes: u64, align: u64) -> sys::Result<u64> {
         let live_end = &self.header()?.live_end;
         loop {

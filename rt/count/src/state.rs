@@ -12,7 +12,7 @@ use rt_core::shared::Shared;
 use rt_core::sys::{self, Errno};
 use rt_core::text::{Text, describe, warn};
 use rt_core::thread::ThreadList;
-use rt_core::{environment, process, thread};
+use rt_core::{arch, environment, process, thread};
 
 use crate::file::{DAMAGED, ProfileFile, View};
 use crate::image;
@@ -58,7 +58,7 @@ pub struct Image {
 }
 
 /// The state that this image uses. That is the process's, unless the program has since named
-/// another profile in its environment.
+/// another profile in its environment. Contexts pass between images, so they need one profile.
 pub fn lock() -> &'static Lock<State> {
     // SAFETY: as for `SHARED`.
     static OWN: Lock<State> = unsafe { core::mem::zeroed() };
@@ -67,7 +67,9 @@ pub fn lock() -> &'static Lock<State> {
         thread::locate_word();
         environment::read_settings();
         let shared = SHARED.join_without_loader().ok();
-        let chosen = shared.filter(|shared| shared.with(|state, _| state.pattern.is_current()));
+        let suits =
+            |state: &mut State, _| state.pattern.is_current() || state.contexts.tree.is_some();
+        let chosen = shared.filter(|shared| shared.with(suits));
         let chosen = from_ref(chosen.unwrap_or(&OWN)).cast_mut();
         let _ = CHOSEN.compare_exchange(null_mut(), chosen, AcqRel, Acquire);
     }
@@ -77,6 +79,16 @@ pub fn lock() -> &'static Lock<State> {
 
 /// Runs `work` under the lock, with this process's id.
 pub fn with_state<R>(work: impl FnOnce(&mut State, &mut Image, u32) -> R) -> R {
+    let (mut work, mut result) = (Some(work), None);
+    enter(&mut |state, image, process| {
+        result = work.take().map(|work| work(state, image, process))
+    });
+    result.unwrap_or_else(|| arch::trap())
+}
+
+/// Not generic, since every program carries this code.
+#[inline(never)]
+fn enter(work: &mut dyn FnMut(&mut State, &mut Image, u32)) {
     static mut IMAGE: Image = Image { name: Text::EMPTY, counters: None, scratch: None };
     lock().with(|state, process| {
         if state.process == 0 {
@@ -85,10 +97,9 @@ pub fn with_state<R>(work: impl FnOnce(&mut State, &mut Image, u32) -> R) -> R {
             state.open().unwrap_or_else(|error| state.warn(error));
         }
         // SAFETY: only the holder of the lock comes here.
-        let result = work(state, unsafe { &mut *(&raw mut IMAGE).cast::<Image>() }, process);
+        work(state, unsafe { &mut *(&raw mut IMAGE).cast::<Image>() }, process);
         state.file.share_mapping();
-        result
-    })
+    });
 }
 
 impl State {
@@ -168,16 +179,18 @@ impl State {
         change: impl FnOnce(&mut ProfileFile) -> sys::Result<R>,
     ) -> Option<R> {
         let result = self.file.is_open().then(|| change(&mut self.file))?;
-        let note = |&error: &Errno| {
-            self.file.note_loss(match error {
-                Errno(libc::ENOSPC | libc::EDQUOT | libc::EFBIG | libc::EIO) => loss::NO_SPACE,
-                Errno(libc::ENOMEM) => loss::NO_MEMORY,
-                DAMAGED => loss::DAMAGED,
-                _ => loss::NO_ACCESS,
-            });
-            self.warn(error);
-        };
-        result.inspect_err(note).ok()
+        result.inspect_err(|&error| self.note_failure(error)).ok()
+    }
+
+    #[inline(never)]
+    fn note_failure(&mut self, error: Errno) {
+        self.file.note_loss(match error {
+            Errno(libc::ENOSPC | libc::EDQUOT | libc::EFBIG | libc::EIO) => loss::NO_SPACE,
+            Errno(libc::ENOMEM) => loss::NO_MEMORY,
+            DAMAGED => loss::DAMAGED,
+            _ => loss::NO_ACCESS,
+        });
+        self.warn(error);
     }
 
     fn warn(&mut self, error: Errno) {

@@ -89,7 +89,7 @@ impl Tree {
     }
 
     /// The node that takes up this offset.
-    fn owner(self, records: &mut impl Records, offset: u32) -> sys::Result<Option<ContextNode>> {
+    fn owner(self, records: &mut dyn Records, offset: u32) -> sys::Result<Option<ContextNode>> {
         match self.directory().get((offset / GRANULE) as usize).map(|entry| entry.load(Acquire)) {
             None | Some(0) => Ok(None),
             Some(entry) => {
@@ -98,7 +98,7 @@ impl Tree {
         }
     }
 
-    fn find(self, records: &mut impl Records, site: u32, id: u64) -> sys::Result<Option<u32>> {
+    fn find(self, records: &mut dyn Records, site: u32, id: u64) -> sys::Result<Option<u32>> {
         let mut link = self.bucket(site, id).load(Acquire);
         for _ in 0..LONGEST {
             if link == 0 {
@@ -115,9 +115,10 @@ impl Tree {
 
     /// The node in which `function` counts when it is entered with this site word. Without the lock
     /// an error only means that the lock is needed.
+    #[inline(never)]
     pub fn enter(
         self,
-        records: &mut impl Records,
+        records: &mut dyn Records,
         site_word: u64,
         function: &ContextFunction,
     ) -> sys::Result<u32> {
@@ -137,7 +138,7 @@ impl Tree {
     }
 
     /// A frame that made a tail call has gone, so what comes next was called from its caller's site.
-    fn site_before_tail_calls(self, records: &mut impl Records, mut site: u32) -> sys::Result<u32> {
+    fn site_before_tail_calls(self, records: &mut dyn Records, mut site: u32) -> sys::Result<u32> {
         for _ in 0..LONGEST {
             match self.owner(records, site)? {
                 Some(node) if node.kind == kind::TAIL_CALL => site = node.site,
@@ -150,7 +151,7 @@ impl Tree {
 
     fn add_child(
         self,
-        records: &mut impl Records,
+        records: &mut dyn Records,
         site: u32,
         is_tail_call: bool,
         function: &ContextFunction,
@@ -198,7 +199,7 @@ impl Tree {
     /// Gives the node room in the slabs, unless it would end beyond `limit`.
     fn place(
         self,
-        records: &mut impl Records,
+        records: &mut dyn Records,
         mut node: ContextNode,
         limit: u64,
     ) -> sys::Result<Option<u32>> {
