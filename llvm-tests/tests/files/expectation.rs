@@ -1,12 +1,14 @@
 //! The directives that say what a profile holds.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
 use llvm_tests::Decoded;
 use llvm_tests::decoded::{End, Function, Path, Start};
 use serde::de::DeserializeOwned;
 
-pub const KEYWORDS: [&str; 7] =
-    ["COUNTS", "TOTAL", "CALLS", "STARTS", "ENDS", "SKIPPED", "INCOMPLETE"];
+pub const KEYWORDS: [&str; 8] =
+    ["COUNTS", "TOTAL", "CALLS", "STARTS", "ENDS", "STACKS", "SKIPPED", "INCOMPLETE"];
 
 pub fn check(keyword: &str, text: &str, profile: &Decoded) -> Result<()> {
     let (actual, expected) = match keyword {
@@ -32,11 +34,22 @@ fn measure(keyword: &str, subject: &str, profile: &Decoded) -> Result<String> {
             "COUNTS" => function.counts().iter().map(u64::to_string).collect::<Vec<_>>().join(" "),
             "TOTAL" => function.total().to_string(),
             "CALLS" => function.calls().to_string(),
+            "STACKS" => calls_by_stack(function),
             "STARTS" => count_where::<Start>(function, kind, |path| path.start)?,
             _ => count_where::<End>(function, kind, |path| path.end)?,
         })
     });
     Ok(listed(values.collect::<Result<Vec<_>>>()?))
+}
+
+/// Such as `:1 main/parse:20`, for one call with no callers and twenty from `parse`.
+fn calls_by_stack(function: &Function) -> String {
+    let mut calls = BTreeMap::<String, u64>::new();
+    let entered = function.paths.iter().filter(|path| path.start == Start::Entry);
+    for context in entered.flat_map(|path| &path.contexts) {
+        *calls.entry(context.stack.join("/")).or_default() += context.count;
+    }
+    calls.iter().map(|(stack, calls)| format!("{stack}:{calls}")).collect::<Vec<_>>().join(" ")
 }
 
 fn count_where<Kind: DeserializeOwned + PartialEq>(

@@ -4,7 +4,6 @@
 //! This is an archive member of its own, so that other libraries need no second thread-local word.
 #![no_std]
 
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use pathprof_abi::context::ContextFunction;
@@ -22,7 +21,7 @@ unsafe extern "C" {
     #[link_name = symbol!(context_slab)]
     safe fn claim_slab(arena: *mut u8) -> *mut u8;
     #[link_name = symbol!(context_known_slab)]
-    safe fn known_slab() -> *mut u8;
+    safe fn known_slab(is_current: &mut bool) -> *mut u8;
     #[link_name = symbol!(context_node)]
     safe fn find_node(function: &ContextFunction, slab: *mut u8) -> u32;
 }
@@ -39,14 +38,14 @@ extern "C" fn enter(function: &ContextFunction) -> usize {
 }
 
 extern "C" fn attach() -> *mut u8 {
-    static HAS_ATTACHED: AtomicBool = AtomicBool::new(false);
     thread::locate_word();
     let own = thread::word().map(|word| word.load(Relaxed) as *mut u8);
     if let Some(slab) = own.filter(|&slab| !slab.is_null() && slab != arena()) {
         return slab;
     }
-    let known = known_slab();
-    if own.is_none() && HAS_ATTACHED.load(Relaxed) && !known.is_null() {
+    let mut is_current = false;
+    let known = known_slab(&mut is_current);
+    if own.is_none() && is_current && !known.is_null() {
         return known;
     }
     // A new thread may have the header, and so the site, of one that ended in mid-call. A fiber
@@ -55,9 +54,7 @@ extern "C" fn attach() -> *mut u8 {
     if known.is_null() && arch::thread_pointer().wrapping_sub(frame) < THREAD_START {
         arch::site_word().store(0, Relaxed);
     }
-    let slab = claim();
-    HAS_ATTACHED.store(true, Relaxed);
-    slab
+    claim()
 }
 
 fn claim() -> *mut u8 {

@@ -64,11 +64,13 @@ fn scratch_slab() -> *mut u8 {
 }
 
 /// The slab that [`slab`] last gave this thread in any image, or null. It takes no lock.
-pub extern "C" fn known_slab() -> *mut u8 {
+/// `is_current` says whether this image has seen the process's tree, which changes with its file.
+pub extern "C" fn known_slab(is_current: &mut bool) -> *mut u8 {
     let id = thread::id();
     let is_own = |slab: &&SlabRecord| SlabOwner(slab.owner.load(Relaxed)).thread() == id;
-    // SAFETY: the list may be read at any time.
-    let slabs = unsafe { &(*lock().unguarded()).contexts.slabs };
+    // SAFETY: the list may be read at any time, and a tree is replaced only when no other thread runs.
+    let Contexts { slabs, tree, .. } = unsafe { &(*lock().unguarded()).contexts };
+    *is_current = tree.is_some_and(|tree| core::ptr::eq(tree, TREE.load(Acquire)));
     slabs.find(id).filter(is_own).map_or(core::ptr::null_mut(), file::after)
 }
 
