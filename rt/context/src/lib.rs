@@ -8,14 +8,14 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use pathprof_abi::context::ContextFunction;
 use pathprof_abi::symbol;
-use rt_core::{arch, export, images, process, register_entry_point, thread, weak_address};
+use rt_core::{arch, export, images, register_entry_point, thread, weak_address};
 
 // An executable's code uses the word unchecked, so it starts as the arena. A library has none.
 rt_core::thread_word!(symbol!(context_arena));
 rt_core::export_thread_word!(context_word, context_word_offset);
 register_entry_point!(context_attach, attach);
 register_entry_point!(context_enter, enter);
-export!(context_before_tls = before_tls);
+export!(context_before_tls = before_tls, context_start_child = start_child);
 
 unsafe extern "C" {
     #[link_name = symbol!(context_slab)]
@@ -73,17 +73,15 @@ extern "C" fn before_tls() {
     }
 }
 
-// Just inside the constructor and destructor of `rt/count`, whose fork handler so comes first.
 #[used]
 #[unsafe(link_section = ".init_array.00051")]
 static START: extern "C" fn() = start;
-#[used]
-#[unsafe(link_section = ".fini_array.00051")]
-static FINISH: extern "C" fn() = process::forget_fork_handler;
 
 extern "C" fn start() {
     thread::locate_word();
-    process::on_fork(images::own_name(), start_child);
+    if !images::hears_of_forks() {
+        thread::forgo_word();
+    }
 }
 
 extern "C" fn start_child() {

@@ -40,11 +40,13 @@ pub fn on_fork(library: &CStr, handler: extern "C" fn()) {
 }
 
 /// For a destructor. An executable's handler stays, for threads and later destructors that fork.
-pub extern "C" fn forget_fork_handler() {
+/// Returns whether it has gone.
+pub fn forget_fork_handler() -> bool {
     if IS_LIBRARY.load(Relaxed) {
         // SAFETY: nothing else was registered with this handle.
         unsafe { __cxa_finalize(IS_LIBRARY.as_ptr().cast()) };
     }
+    IS_LIBRARY.load(Relaxed)
 }
 
 /// Its address is also the handle by which the C library knows this copy's handler.

@@ -32,11 +32,15 @@ pub extern "C" fn attach() -> usize {
 /// In a forked child, replaces the slab that the thread shares with its parent.
 pub fn reattach(state: &mut State, image: &mut Image, process: u32) {
     SLABS.forget_threads();
-    if thread::word().is_some_and(|word| word.load(Relaxed) != 0) {
-        match image.claim_slab(state, process) {
-            Some(slab) => _ = remember(slab),
-            None => state.file.note_loss(loss::SHARED_COUNTERS),
-        }
+    let bias = thread::word().map_or(0, |word| word.load(Relaxed) as usize);
+    if bias == 0 {
+        return;
+    }
+    let is_same_file = state.file.maps(image::counters().start.wrapping_add(bias));
+    match image.claim_slab(state, process) {
+        Some(slab) => _ = remember(slab),
+        None if is_same_file => state.file.note_loss(loss::SHARED_COUNTERS),
+        None => _ = image.scratch_slab().map(remember),
     }
 }
 

@@ -32,6 +32,7 @@ pub extern "C" fn slab(arena: *mut u8) -> *mut u8 {
         {
             // SAFETY: the arena is whole pages, and at least as large as any slab.
             state.write(|file| unsafe { file.map_over(arena as usize, bytes as usize, shared) });
+            state.file.note_range(arena as usize, bytes as usize);
         }
         let me = state.owner(process);
         let is_own = |slab: &&SlabRecord| SlabOwner(slab.owner.load(Relaxed)) == me;

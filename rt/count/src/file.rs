@@ -69,6 +69,8 @@ pub struct ProfileFile {
     /// How much of the mapping the file is known to back.
     size: u64,
     live_start: u64,
+    /// The start and end of every mapping of this file. Each of the whole file doubles the last.
+    ranges: [[usize; 2]; 32],
 }
 
 impl ProfileFile {
@@ -100,6 +102,21 @@ impl ProfileFile {
         // SAFETY: the caller vouches for the pages.
         unsafe { rt_core::syscall!(SYS_mmap, start, bytes, sys::READ_WRITE, flags, file, link) }
             .map(drop)
+    }
+
+    fn use_mapping(&mut self, mapping: *mut u8, bytes: u64) {
+        (self.mapping, self.mapping_bytes) = (mapping, bytes);
+        self.note_range(mapping as usize, bytes as usize);
+    }
+
+    pub fn note_range(&mut self, start: usize, bytes: usize) {
+        if let Some(free) = self.ranges.iter_mut().find(|[_, end]| *end == 0) {
+            *free = [start, start + bytes];
+        }
+    }
+
+    pub fn maps(&self, address: usize) -> bool {
+        self.ranges.iter().any(|&[start, end]| (start..end).contains(&address))
     }
 
     pub fn header(&self) -> sys::Result<&'static Header> {
@@ -162,7 +179,9 @@ impl ProfileFile {
             descriptor
                 .write_at(&VERSION.to_le_bytes(), core::mem::offset_of!(Preamble, version))?;
         }
-        (self.mapping, self.mapping_bytes) = map(descriptor, size)?;
+        let (mapping, bytes) = map(descriptor, size)?;
+        self.ranges = Default::default();
+        self.use_mapping(mapping, bytes);
         self.close();
         (self.descriptor, self.identity) = (descriptor, [stat.st_dev, stat.st_ino]);
         (self.size, self.live_start) = (size, HEADER_BYTES + sealed);
@@ -290,7 +309,8 @@ impl ProfileFile {
             size = reserve(roomy).or_else(|_| reserve(needed))?;
         }
         if size > self.mapping_bytes {
-            (self.mapping, self.mapping_bytes) = map(descriptor, size)?;
+            let (mapping, bytes) = map(descriptor, size)?;
+            self.use_mapping(mapping, bytes);
         }
         self.size = size;
         Ok(())

@@ -15,9 +15,11 @@ mod slabs;
 mod state;
 mod tree;
 
+use core::cell::Cell;
+
 use rt_core::{export, export_thread_word, images, process, thread};
 
-use crate::state::with_state;
+use crate::state::{Follower, with_state};
 
 rt_core::thread_word!("0");
 rt_core::register_entry_point!(attach, attach::attach);
@@ -49,10 +51,7 @@ core::arch::global_asm!(
 
 extern "C" fn before_tls() -> usize {
     thread::ensure_pointer();
-    let contexts = rt_core::weak_address!(pathprof_abi::symbol!(context_before_tls));
-    // SAFETY: the address is null or that of such a function.
-    unsafe { core::mem::transmute::<*mut u8, Option<extern "C" fn()>>(contexts) }
-        .inspect(|run| run());
+    call_if_linked(rt_core::weak_address!(pathprof_abi::symbol!(context_before_tls)));
     0
 }
 
@@ -63,24 +62,45 @@ extern "C" fn start() {
     // These may run instrumented code, so they come before the lock.
     let _ = state::SHARED.join();
     let library = images::own_name();
-    process::on_fork(library, start_child);
+    process::on_fork(library, on_fork);
     with_state(|state, image, process| {
-        state.add_image(process);
+        state.add_image(process, &FOLLOWER);
         image.set_name(library.to_bytes());
         image.note_start(state);
     });
 }
 
+static FOLLOWER: Follower = Follower { next: Cell::new(None), start_child };
+
+/// The first image's handler serves every image, since the program's own handlers come in between
+/// and may call into any of them.
+extern "C" fn on_fork() {
+    state::lock().release_after_fork();
+    let mut next = with_state(|state, _, process| {
+        state.may_be_new(process).then(|| state.follow_fork(process))?;
+        state.followers.get()
+    });
+    while let Some(follower) = next {
+        (follower.start_child)();
+        next = follower.next.get();
+    }
+}
+
 /// Gives a forked child a slab of its own. Instrumented code keeps no slab's address across a call.
 extern "C" fn start_child() {
-    state::lock().release_after_fork();
     with_state(|state, image, process| {
-        state.follow_fork(process);
         if !image.is_registered(state) {
             image.note_start(state);
         }
         attach::reattach(state, image, process);
     });
+    call_if_linked(rt_core::weak_address!(pathprof_abi::symbol!(context_start_child)));
+}
+
+fn call_if_linked(function: *mut u8) {
+    // SAFETY: each caller passes null or the address of such a function.
+    unsafe { core::mem::transmute::<*mut u8, Option<extern "C" fn()>>(function) }
+        .inspect(|run| run());
 }
 
 /// The program is about to change its user or root, after which the profile may not open.
@@ -92,7 +112,7 @@ extern "C" fn keep_access() {
 
 extern "C" fn finish() {
     if !image::modules().is_empty() {
-        process::forget_fork_handler();
-        with_state(|state, _, _| state.remove_image());
+        let unloaded = process::forget_fork_handler().then_some(&FOLLOWER);
+        with_state(|state, _, _| state.remove_image(unloaded));
     }
 }

@@ -61,7 +61,11 @@ fn overflow_count(head: &AtomicU64, key: u64) -> Option<&'static AtomicU64> {
         if file::MAPPED_BYTES.load(Relaxed) == 0 {
             return None;
         }
-        with_state(|state, _, _| state.write(|profile| grow_for(profile, head, key)))
+        with_state(|state, image, _| {
+            // A link to a record of this file would damage any other.
+            let is_in_file = image.is_in_file(state, head.as_ptr() as usize);
+            is_in_file.then(|| state.write(|profile| grow_for(profile, head, key)))?
+        })
     })?;
     Some(&slot.count)
 }

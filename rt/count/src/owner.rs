@@ -36,9 +36,11 @@ impl SlabOwner {
     }
 }
 
-/// Without `/proc` the namespace is unknown, so a process and its forks are a group of their own,
-/// named by `unique`.
-pub fn own_group(unique: u64) -> u64 {
-    let seed = sys::inode(c"/proc/self/ns/pid").unwrap_or(unique);
+/// The group of this process's PID namespace, unless `/proc` is missing.
+pub fn namespace_group() -> Option<u64> {
+    sys::inode(c"/proc/self/ns/pid").ok().map(group_id)
+}
+
+pub fn group_id(seed: u64) -> u64 {
     (seed.wrapping_mul(HASH_MULTIPLIER) >> THREAD_BITS) & !SlabOwner::UNLOCKED
 }

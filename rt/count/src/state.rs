@@ -1,5 +1,6 @@
 //! The process's profile, which all of its images share, and this image's place in it.
 
+use core::cell::Cell;
 use core::ptr::{from_ref, null_mut};
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire};
@@ -30,12 +31,24 @@ pub struct State {
     process: u32,
     /// How many images have started and not finished.
     images: u32,
+    /// The first of a list, of every loaded image that uses this state.
+    pub followers: Cell<Option<&'static Follower>>,
     group: u64,
     has_warned: bool,
     pattern: Pattern,
     pub file: ProfileFile,
     pub contexts: Contexts,
 }
+
+/// An image that has something to do in a forked child. It changes only under the lock.
+#[repr(C)]
+pub struct Follower {
+    pub next: Cell<Option<&'static Follower>>,
+    pub start_child: extern "C" fn(),
+}
+
+// SAFETY: only the holder of the lock, or the one thread of a forked child, touches it.
+unsafe impl Sync for Follower {}
 
 /// The tree of calling contexts that the process counts in, if any.
 #[repr(C)]
@@ -108,11 +121,11 @@ impl State {
             self.contexts.view = self.file.refresh();
         }
         self.pattern.open(self.process, &mut self.file)?;
-        self.join_group(if self.group == 0 {
-            owner::own_group(process::exec_id())
-        } else {
-            self.group
-        });
+        if self.group == 0 {
+            // If the namespace is unknown, a process and its forks are a group of their own.
+            self.group = owner::namespace_group().unwrap_or(owner::group_id(process::exec_id()));
+        }
+        self.join_group(self.group);
         Ok(())
     }
 
@@ -125,10 +138,13 @@ impl State {
         self.group = if is_locked { group } else { group | SlabOwner::UNLOCKED };
     }
 
-    pub fn add_image(&mut self, process: u32) {
+    pub fn add_image(&mut self, process: u32, follower: &'static Follower) {
+        follower.next.set(self.followers.replace(Some(follower)));
         // While no image was loaded, no fork handler ran, and the file may have been replaced.
         if self.images == 0 {
-            self.follow_fork(process);
+            if process != self.process {
+                self.follow_fork(process);
+            }
             if self.file.is_open() && self.file.descriptor().is_err() {
                 self.open().unwrap_or_else(|error| self.warn(error));
             }
@@ -137,20 +153,45 @@ impl State {
     }
 
     /// The last image only gives back the descriptor, since at exit other threads are still counting.
-    pub fn remove_image(&mut self) {
+    pub fn remove_image(&mut self, unloaded: Option<&Follower>) {
+        let mut link = &self.followers;
+        while let Some(follower) = link.get() {
+            if unloaded.is_some_and(|unloaded| core::ptr::eq(unloaded, follower)) {
+                link.set(follower.next.get());
+            }
+            link = &follower.next;
+        }
         self.images = self.images.saturating_sub(1);
         if self.images == 0 {
             self.file.close();
         }
     }
 
-    /// Does nothing unless this is a forked child that no other image has told.
-    pub fn follow_fork(&mut self, process: u32) {
-        let parent = core::mem::replace(&mut self.process, process);
-        // A parent in another PID namespace has no id here.
-        if sys::parent_id() == 0 {
-            self.join_group(owner::own_group(self.group ^ sys::nanoseconds_since_1970()));
+    /// The calling process's group. It may have been made, by any number of steps that ran no fork
+    /// handler, in another PID namespace, where the ids of live threads seem to have ended.
+    fn group_now(&self, is_same_process: bool) -> u64 {
+        match owner::namespace_group() {
+            Some(group) if group == self.group & !SlabOwner::UNLOCKED => self.group,
+            None if is_same_process || sys::parent_id() == self.process => self.group,
+            other => {
+                let unique = || owner::group_id(self.group ^ sys::nanoseconds_since_1970());
+                other.unwrap_or_else(unique) | SlabOwner::UNLOCKED
+            }
         }
+    }
+
+    /// Whether the caller may be a forked child that has not been followed yet. The first process of
+    /// a PID namespace has no parent there, and may have the same id as its parent outside.
+    pub fn may_be_new(&self, process: u32) -> bool {
+        process != self.process || sys::parent_id() == 0
+    }
+
+    pub fn follow_fork(&mut self, process: u32) {
+        let group = self.group_now(false);
+        if group != self.group {
+            self.join_group(group);
+        }
+        let parent = core::mem::replace(&mut self.process, process);
         if parent != process && self.pattern.is_per_process() && self.open().is_err() {
             // Without the right to make a file, the child adds to its parent's.
             self.pattern.expand(parent, &mut self.file.path);
@@ -159,10 +200,9 @@ impl State {
 
     /// The calling thread. A child of `vfork` stands for its parent's, whose words it is using.
     pub fn owner(&self, process: u32) -> SlabOwner {
-        SlabOwner::new(
-            self.group,
-            if process == self.process { sys::thread_id() } else { thread::id() },
-        )
+        let is_same = process == self.process;
+        let group = if self.may_be_new(process) { self.group_now(is_same) } else { self.group };
+        SlabOwner::new(group, if is_same { sys::thread_id() } else { thread::id() })
     }
 
     pub fn keep_access(&mut self, process: u32) {
@@ -223,6 +263,12 @@ impl Image {
                 Some((state.write(ProfileFile::register_counters)?, state.file.generation));
         }
         self.counters.map(|(record, _)| record)
+    }
+
+    /// Whether this address lies in the file that is open now, and not in a parent's or in scratch.
+    pub fn is_in_file(&self, state: &State, address: usize) -> bool {
+        state.file.maps(address)
+            || self.is_registered(state) && image::counters().contains(&address)
     }
 
     pub fn note_start(&mut self, state: &mut State) {
