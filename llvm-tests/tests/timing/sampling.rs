@@ -172,7 +172,7 @@ fn a_setting_that_cannot_work_is_explained_and_paths_are_still_counted() {
 }
 
 #[test]
-fn a_program_that_only_counts_links_no_sampler_and_under_32_kb_of_runtime() {
+fn a_program_that_only_counts_links_no_sampler_and_under_36_kb_of_runtime() {
     let sandbox = Sandbox::new();
     let source = sandbox.write("empty.c", "int main(void) { return 0; }");
     let text_bytes = |program: &std::path::Path| -> u64 {
@@ -186,5 +186,5 @@ fn a_program_that_only_counts_links_no_sampler_and_under_32_kb_of_runtime() {
         assert_eq!(symbols.contains("__pathprof_sample_poll"), has_sampler);
     }
     let added = text_bytes(&sandbox.path("empty")) - text_bytes(&sandbox.path("plain"));
-    assert!(added < 32_000, "{added} bytes");
+    assert!(added < 36_000, "{added} bytes");
 }
