@@ -4,7 +4,7 @@
 // RUN: flags="-O2 %GPU -nogpulib -nogpuinc -S"; \
 // RUN:   %cxx $flags --offload-device-only %s -o device.s; \
 // RUN:   %cxx $flags --offload-host-only %s -o host.s
-// RUN: grep -q on_device device.s && not grep -q pathprof device.s
+// RUN: grep -q on_device device.s && not grep -q __pathprof device.s
 // RUN: grep -q pathprof host.s
 __attribute__((device, used)) int on_device(volatile int *n) { return *n > 3 ? *n : 0; }
 

@@ -44,8 +44,9 @@ PLAIN int main(void) {
   signal(SIGTRAP, on_step);
   sigaction(SIGILL, &(struct sigaction){.sa_sigaction = toggle_stepping, .sa_flags = SA_SIGINFO}, 0);
   wide(0);
-  step_through(1, 11, 1);
-  for (unsigned long i = 11; i < 6301; i++) wide(scattered(i));
+  // Few enough for the smallest table, since signals are blocked while one grows.
+  step_through(1, 4, 1);
+  for (unsigned long i = 4; i < 6301; i++) wide(scattered(i));
   step_through(0, 6300, 63);
   printf("%d of %d backtraces were cut short\n", cut_short, steps);
   return cut_short > 0 || steps < 5000;

@@ -101,7 +101,7 @@ fn without_contexts_direct_calls_are_exact_and_costs_are_marked_as_estimates() {
     assert_has(&pathprof(&sandbox, "calls p", 0).stdout, "--pp-context=on");
 }
 
-const WITH_CONTEXTS: &[&str] = &["mode=trace", "mode=trace;at=source"];
+const WITH_CONTEXTS: &[&str] = &["mode=trace", "mode=trace;at=source", "context=on"];
 
 #[test]
 fn contexts_blame_the_caller_that_causes_the_work() {
