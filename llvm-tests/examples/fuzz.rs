@@ -6,8 +6,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use llvm_tests::artefacts;
 use llvm_tests::fuzz::{Case, Generator};
+use llvm_tests::{Mode, artefacts};
 
 /// Checks random programs against the oracle, and shrinks those that fail
 #[derive(Parser)]
@@ -25,6 +25,9 @@ struct Fuzz {
     /// Use only this generator
     #[arg(long, value_parser = ["csmith", "ir"])]
     generator: Option<String>,
+    /// Use only the seeds that choose these modes: count, sample, trace, context or time
+    #[arg(long, value_delimiter = ',')]
+    mode: Vec<Mode>,
     /// How many programs of IR share a module
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
@@ -63,6 +66,9 @@ fn main() -> Result<()> {
     let work = || -> Result<()> {
         loop {
             let seed = seeds.fetch_add(1, Ordering::Relaxed);
+            if !fuzz.mode.is_empty() && !fuzz.mode.contains(&Case::mode_for(seed)) {
+                continue;
+            }
             let case = Case::new(fuzz.generator_for(seed), seed)?;
             let index = started.fetch_add(case.programs() as u64, Ordering::Relaxed);
             let out_of_time = deadline.is_some_and(|deadline| Instant::now() >= deadline);

@@ -1,6 +1,6 @@
 //! Prints programs, each a list of shapes, as one module of LLVM IR. Variables are allocas, as from a front end.
 
-use super::shape::{Loop, Shape};
+use super::shape::{Action, Loop, Shape};
 
 const PRELUDE: &str = r#"target triple = "x86_64-pc-linux-gnu"
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
@@ -51,14 +51,14 @@ pub fn module(programs: &[Vec<Shape>], pic: bool, guarded: bool) -> String {
         let rename = |text: String, name: &str| {
             text.replace(name, &name.replace('@', &format!("@p{index}.")))
         };
-        text += &OWN_GLOBALS.into_iter().fold(program(shapes), rename);
+        text += &OWN_GLOBALS.into_iter().fold(program(shapes, guarded), rename);
         tables += &format!("ptr @p{index}.entries, ");
     }
     text += &format!("\n@programs = constant [{} x ptr] [{tables}ptr null]\n", programs.len() + 1);
     text + if pic { PIC_FLAG } else { PIE_FLAGS }
 }
 
-fn program(shapes: &[Shape]) -> String {
+fn program(shapes: &[Shape], guarded: bool) -> String {
     let functions: Vec<_> =
         shapes.chunk_by(|_, next| !matches!(next, Shape::Function { .. })).collect();
     let mut text = String::from(
@@ -69,6 +69,15 @@ fn program(shapes: &[Shape]) -> String {
         let (linkage, attributes, exported) = match shapes[0] {
             Shape::Function { linkage, attributes, exported } => (linkage, attributes, exported),
             _ => ("", "", true),
+        };
+        // These are the cases in which the guarantees put a callback elsewhere than its stack does.
+        let catches = shapes.iter().any(|it| matches!(it, Shape::Try { .. } | Shape::SetJump));
+        let is_tail_called = functions.concat().iter().any(|it| {
+            matches!(it, Shape::When(_, Action::TailCall { function, .. }) if function % functions.len() == index)
+        });
+        let attributes = match guarded && (catches || is_tail_called) {
+            true => attributes.trim_end_matches(" noprofile"),
+            false => attributes,
         };
         if exported || index == 0 {
             entries.push(format!("ptr @f.{index}"));

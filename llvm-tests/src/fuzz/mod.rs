@@ -62,7 +62,7 @@ impl Case {
     pub fn new(generator: Generator, seed: u64) -> Result<Self> {
         let mut rng = Rng::with_seed(seed);
         let level = format!("-O{}", seed % 4);
-        let mode = Mode::ALL[seed as usize % Mode::ALL.len()];
+        let mode = Self::mode_for(seed);
         let at = if seed % 8 < 4 || mode.has_contexts() { "at=optimized" } else { "at=source" };
         let (programs, mut subject) = match generator {
             Generator::Csmith => {
@@ -96,6 +96,10 @@ impl Case {
         }
         subject.mode = mode;
         Ok(Self { seed, programs, subject })
+    }
+
+    pub fn mode_for(seed: u64) -> Mode {
+        Mode::ALL[seed as usize % Mode::ALL.len()]
     }
 
     pub fn programs(&self) -> usize {
