@@ -58,7 +58,7 @@ fn main() -> ExitCode {
         Task::Projects(projects) => projects::run(&projects),
         Task::Setup => setup::require_for_tests(),
         Task::Fuzz { arguments } => check::fuzz(&arguments),
-        Task::TestWorkloads => check::slow_tests("workloads", &[]),
+        Task::TestWorkloads => check::slow_tests("workloads", &["valgrind"]),
         Task::TestServers => {
             check::slow_tests("servers", &["bison", "bzip2", "flex", "libevent-dev"])
         }

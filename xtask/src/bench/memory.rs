@@ -12,7 +12,8 @@ use crate::shell;
 const FURTHER_THREADS: u32 = 8;
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let mut variants = bench.variants(vec![Variant::paths()?, Variant::source_paths()?])?;
+    let mut variants =
+        bench.variants(vec![Variant::paths()?, Variant::source_paths()?, Variant::contexts()?])?;
     for variant in &mut variants {
         variant.link_flags.push("-Wl,--wrap=main".into());
     }

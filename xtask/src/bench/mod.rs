@@ -41,6 +41,7 @@ type Section = (&'static str, &'static str, fn(&Bench) -> Result<()>);
 const SECTIONS: &[Section] = &[
     ("instructions", "Instructions over plain -O2", overhead::instructions),
     ("wall", "Wall time over plain -O2", overhead::wall),
+    ("contexts", "Calling contexts, over plain -O2", overhead::contexts),
     ("size", "Stripped executable's size over plain -O2", overhead::size),
     ("threads", "Wall time of zlib on one and two threads, over plain -O2", overhead::threads),
     ("thread-starts", "Wall time of starting threads, over plain -O2", thread_starts::run),

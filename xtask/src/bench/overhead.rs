@@ -96,6 +96,15 @@ pub fn held_out(bench: &Bench) -> Result<()> {
     builds.print_wall_times(bench.rounds).map(drop)
 }
 
+pub fn contexts(bench: &Bench) -> Result<()> {
+    let arcs = Variant::clang("-pg", &["-pg"]);
+    let variants = vec![Variant::paths()?, Variant::contexts()?, Variant::edges(), arcs];
+    let builds =
+        Comparison::build(bench, &[&Workload::SIX[..], &Workload::HELD_OUT].concat(), variants)?;
+    builds.print_instructions()?;
+    builds.print_wall_times(bench.rounds).map(drop)
+}
+
 pub fn size(bench: &Bench) -> Result<()> {
     let builds = instrumented(bench, &Workload::SIX)?;
     let kilobytes = |build: &Executable| {

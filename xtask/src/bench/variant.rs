@@ -45,6 +45,10 @@ impl Variant {
         Self::pathprof("at=source", "at=source")
     }
 
+    pub fn contexts() -> Result<Self> {
+        Self::pathprof("context=on", "context=on")
+    }
+
     /// clang alone, with `flags` for both compiling and linking.
     pub fn clang(name: &'static str, flags: &[&str]) -> Self {
         let flags: Vec<_> = flags.iter().map(OsString::from).collect();

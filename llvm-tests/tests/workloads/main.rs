@@ -1,11 +1,13 @@
 //! Real programs. The slow cases are ignored here, and `cargo xtask test-workloads` runs them.
 
+mod callgrind;
+
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use llvm_tests::oracle::Subject;
-use llvm_tests::{Run, Sandbox, artefacts};
+use llvm_tests::{Mode, Run, Sandbox, artefacts};
 use pathprof_workloads::{Workload, driver};
 
 /// Left alone, Lua seeds its hashes and pivots from the clock, and caches strings by address.
@@ -22,6 +24,9 @@ const SHORTER_LUA: [(&str, &str); 5] = [
 ];
 const SHORTER_SQLITE: [(&str, &str); 1] = [("150000", "400")];
 
+/// The functions that are on their first path when Lua raises an error.
+const ABANDONED_IN_LUA: [&str; 2] = ["luaD_precall", "precallC"];
+
 fn main() -> ExitCode {
     let mut trials = Vec::new();
     let mut add = |name: String, is_quick: bool, test: Box<dyn FnOnce() -> Result<()> + Send>| {
@@ -34,6 +39,10 @@ fn main() -> ExitCode {
             let name = format!("oracle {} {level} at={at}", workload.name());
             add(name, is_quick, Box::new(move || agrees_with_oracle(workload, level, at)));
         }
+    }
+    for (workload, level) in [(Workload::Lua, "-O2"), (Workload::Sqlite, "-O0")] {
+        let name = format!("callgrind {} {level}", workload.name());
+        add(name, false, Box::new(move || agrees_with_callgrind(workload, level)));
     }
     for workload in Workload::SIX {
         for level in ["-O0", "-O2"] {
@@ -69,7 +78,8 @@ fn runs_unchanged(workload: Workload, level: &str) -> Result<()> {
     Ok(())
 }
 
-fn agrees_with_oracle(workload: Workload, level: &str, at: &str) -> Result<()> {
+/// A short run that takes the same routes each time.
+fn short_run(workload: Workload, level: &str, at: &str) -> Result<(Sandbox, Subject)> {
     let (sandbox, program) = (Sandbox::new(), workload.fetch()?);
     let mut subject = Subject::new("", &[level], &format!("at={at}"));
     subject.flags.extend(program.flags);
@@ -81,6 +91,18 @@ fn agrees_with_oracle(workload: Workload, level: &str, at: &str) -> Result<()> {
     } else {
         subject.sources[0] = sandbox.write("short.c", shortened("sqlite_work.c", &SHORTER_SQLITE)?);
     }
+    Ok((sandbox, subject))
+}
+
+fn agrees_with_callgrind(workload: Workload, level: &str) -> Result<()> {
+    let (sandbox, subject) = short_run(workload, level, "optimized")?;
+    // Every third of the script's 300 protected calls fails.
+    let abandoned: &[_] = if workload == Workload::Lua { &ABANDONED_IN_LUA } else { &[] };
+    callgrind::agrees(&sandbox, &Subject { mode: Mode::Context, ..subject }, 100, abandoned)
+}
+
+fn agrees_with_oracle(workload: Workload, level: &str, at: &str) -> Result<()> {
+    let (sandbox, subject) = short_run(workload, level, at)?;
     let agreement = subject.check(&sandbox)?;
     println!("{agreement:?}");
     ensure!(agreement.distinct_paths > 500, "too little ran");
