@@ -99,7 +99,8 @@ impl BuildPlan {
         atomic_file::replace(&file, |out| Ok(out.write_all(&text)?))?;
         let flags =
             format!("{} {} {}", env!("CARGO_PKG_VERSION"), self.at_source, self.keeps_unused);
-        cargo.env(PLAN, file).env_remove(IN_BUILD_SCRIPT);
+        // What an outer Cargo set would make the wrapper mistake what it is compiling.
+        cargo.env(PLAN, file).env_remove(IN_BUILD_SCRIPT).env_remove("CARGO_MANIFEST_DIR");
         cargo.envs(self.members.iter().map(|member| (member_key(member), &flags)));
         cargo.env(DEPENDENCY_KEY, if self.with_dependencies { &flags } else { "plain" });
 
