@@ -44,7 +44,7 @@ fn check_tables(map: &ModuleMap) -> Checked {
     map.skipped.iter().try_for_each(|skipped| check_name(map, skipped.symbol))
 }
 
-fn inline_depth(map: &ModuleMap) -> u64 {
+pub(crate) fn inline_depth(map: &ModuleMap) -> u64 {
     let mut depths: Vec<u64> = Vec::with_capacity(map.locations.len());
     for location in &map.locations {
         depths.push(location.inlined_at.map_or(0, |call| depths[call.0 as usize] + 1));

@@ -12,7 +12,7 @@ use pathprof_sequitur::{Grammar, store};
 
 use super::{Index, MAGIC, VERSION, section};
 use crate::v1::frozen::Stores;
-use crate::{codec, encode_map};
+use crate::{Error, codec, encode_map, limits};
 
 pub struct Writer<W> {
     out: W,
@@ -69,6 +69,8 @@ impl<W: Write> Writer<W> {
 }
 
 fn deflate(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    Error::check_output("the size of a section", bytes.len() as u64, limits::MAP_BYTES)
+        .map_err(io::Error::other)?;
     let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(bytes)?;
     encoder.finish()

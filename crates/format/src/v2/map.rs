@@ -33,6 +33,11 @@ const MODES: [Mode; 5] = [
 pub fn encode_map(map: &ModuleMap) -> Result<Vec<u8>, Error> {
     let name_bytes = map.names.iter().map(|name| name.len() as u64).sum();
     Error::check_output("the size of a module's path maps", name_bytes, limits::MAP_BYTES)?;
+    Error::check_output(
+        "the inlining depth",
+        validate::inline_depth(map),
+        limits::INLINE_DEPTH.into(),
+    )?;
     let mut parts = Vec::new();
     let (mut first, mut blocks) = (0, 0);
     for (end, function) in (1..).zip(&map.functions) {

@@ -1,8 +1,9 @@
 //! The sealed part, which `merge` writes: a frame of counts, then the maps, each stored once.
 
-use indexmap::IndexSet;
-use pathprof_profile::counts::{Build, Loss, Profile, SampleTotals};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use pathprof_profile::counts::{Build, Loss, Profile, SampleTotals};
 
 use super::columns::{Frame, OUT_OF_RANGE, Writer};
 use super::map::encode_map;
@@ -36,13 +37,15 @@ pub(crate) fn encode(profile: &Profile) -> Result<Vec<u8>, Error> {
         }
     }
     out.length(COUNT, profile.builds.len());
-    let mut distinct = IndexSet::new();
+    let (mut distinct, mut places) = (Vec::new(), BTreeMap::new());
     for ((&id, build), map) in profile.builds.iter().zip(&maps) {
         out.hash(HASH, id);
-        let (place, is_new) = distinct.insert_full(&map[..]);
+        let place = *places.entry((map.len(), map)).or_insert(distinct.len());
+        let is_new = place == distinct.len();
         out.length(NUMBER, if is_new { 0 } else { place + 1 });
         if is_new {
             out.length(NUMBER, map.len());
+            distinct.push(map);
         }
         out.length(COUNT, build.tallies.len());
         let mut last = (0, 0);

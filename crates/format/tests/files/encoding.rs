@@ -105,6 +105,12 @@ fn a_map_that_no_reader_would_take_is_not_written() {
     let mut map = module("a.c");
     map.names[0] = vec![0; 257 << 20];
     assert!(encode_map(&map).unwrap_err().to_string().contains("no pathprof reads more than"));
+
+    let mut map = module("a.c");
+    let at = map.locations[0];
+    map.locations
+        .extend((1..5000).map(|call| Location { inlined_at: Some(LocationId(call)), ..at }));
+    assert!(encode_map(&map).unwrap_err().to_string().contains("inlining depth would be"));
 }
 
 /// The frames of a map, expanded. Written from the docs.

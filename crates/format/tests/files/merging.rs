@@ -1,6 +1,7 @@
 use pathprof_format::{Reader, encode_map};
 use pathprof_profile::NotEarlier;
-use pathprof_profile::counts::{Loss, Profile, SampleTotals, Tally};
+use pathprof_profile::counts::{Build, Loss, Profile, SampleTotals, Tally};
+use pathprof_profile::index::ModuleIndex;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -114,4 +115,18 @@ fn no_flipped_bit_or_cut_changes_a_merged_file_in_silence() {
     for length in 1..bytes.len() {
         assert!(refusal(&bytes[..length]).contains("cut short"));
     }
+}
+
+#[test]
+fn a_sum_that_no_reader_would_take_is_not_written() {
+    let mut profile = Profile::default();
+    for id in 0..5 {
+        // Untouched zeros take no memory.
+        let stored = vec![0; (250 << 20) + id].into();
+        let map = ModuleIndex { stored, ..module("a.c").into() }.into();
+        profile.add_build(id as u64, Build { map, tallies: Default::default() });
+    }
+    let mut written = Vec::new();
+    let error = pathprof_format::write(&profile, &mut written).unwrap_err().to_string();
+    assert!(error.contains("its sealed part would be") && written.is_empty(), "{error}");
 }
