@@ -4,6 +4,7 @@
 mod commands;
 mod load;
 mod logging;
+mod older_programs;
 mod output;
 mod progress;
 mod sample_settings;

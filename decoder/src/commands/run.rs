@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use pathprof_format::OpenToVersion1;
 use pathprof_system::destination::Destination;
 use pathprof_system::launch;
 
 use crate::commands::program::ProgramArgs;
 use crate::load::{self, Inputs};
+use crate::older_programs::{self, OpenToVersion1};
 use crate::sample_settings::SampleArgs;
 
 /// Run a program into a fresh profile, then summarise it on stderr
@@ -32,7 +32,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut command = args.program.command();
     destination.give_to(&mut command);
     args.sampling.give_to(&mut command)?;
-    let old = if args.append { Vec::new() } else { destination.files() };
+    let mut old = if args.append { Vec::new() } else { destination.files() };
+    old.extend(Vec::from_iter(old.iter().filter_map(|file| older_programs::sibling(file))));
     for file in &old {
         let is_used =
             args.program.program.iter().any(|word| load::is_same_file(word.as_ref(), file));
@@ -61,6 +62,7 @@ fn summarise(destination: &Destination, sampling: &SampleArgs) -> Result<()> {
         "the program wrote no profile. Was it built with `pathprof cc`, `pathprof c++` or \
          `pathprof cargo`?"
     );
+    files.iter().try_for_each(|file| older_programs::fold_sibling_into(file))?;
     let program = Inputs { files, options: Default::default() }.load()?;
     load::warn_of_older_builds(&program);
     sampling.warn_if_ignored(&program);

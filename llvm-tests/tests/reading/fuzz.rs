@@ -88,7 +88,9 @@ impl Fuzzer {
 #[test]
 fn damaged_live_files() {
     let mut fuzzer = Fuzzer::new();
-    let samples = ["live.out", "sampled.out"].map(|name| fuzzer.sample(name));
+    let newer = stored::samples_of(2);
+    let mut samples = Vec::from(["live.out", "sampled.out"].map(|name| fuzzer.sample(name)));
+    samples.extend(["live.out", "sampled.out"].map(|name| fs_err::read(newer.path(name)).unwrap()));
     fuzzer.run(600, [4, 2], |fuzzer| {
         let mut bytes = fuzzer.random.choice(&samples).unwrap().clone();
         fuzzer.damage(&mut bytes);

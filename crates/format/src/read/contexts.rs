@@ -57,7 +57,7 @@ impl Tree {
         let mut sites = CallSites::default();
         for node in &self.nodes {
             let in_first_image = node.build.get() ^ self.record.image.get();
-            let ids = [in_first_image, linked.resolve(node.build.get())];
+            let ids = [in_first_image, node.build.get()].map(|id| linked.resolve(id));
             let Some(id) = ids.into_iter().find(|id| profile.builds.contains_key(id)) else {
                 continue;
             };

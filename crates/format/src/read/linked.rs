@@ -1,15 +1,15 @@
 //! Tells apart the counts of one module in different builds of an executable or library.
 //!
 //! After an edit, most modules are linked again unchanged. Their old counts belong to the old
-//! program, so a module's counts are named by its own id together with its image's checksum.
+//! program, so a module's counts are named by its own id together with a hash of all the ids in its image.
 //! Programs of version 1 kept counts by module alone, and those keep the bare id.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use pathprof_profile::counts::{Build, BuildId, Profile};
 use pathprof_profile::map::Bytes;
 
-use crate::Error;
+use crate::{Error, digest};
 
 pub(super) struct Image {
     pub name: Bytes,
@@ -21,8 +21,10 @@ pub(super) struct Image {
 pub(super) struct Linked {
     /// By bare id, with nothing counted.
     modules: HashMap<BuildId, Build>,
-    /// The checksums of the images that have exactly these modules.
-    checksums: HashMap<BTreeSet<BuildId>, BTreeSet<u64>>,
+    /// The hash of each set of modules that has counters.
+    sets: HashSet<u64>,
+    /// From a module's id XOR the checksum of its image's counters, as the runtime names it.
+    names: HashMap<u64, BuildId>,
     /// For each module, when it last started, and the name of its counts then.
     latest: HashMap<BuildId, (u64, BuildId)>,
 }
@@ -39,13 +41,14 @@ impl Linked {
         places: &mut [(u64, BuildId)],
         profile: &mut Profile,
     ) -> Result<(), Error> {
-        let modules = places.iter().map(|place| place.1).collect();
-        self.checksums.entry(modules).or_default().insert(checksum);
+        let set = digest(&BTreeSet::from_iter(places.iter().map(|place| place.1)));
+        self.sets.insert(set);
         for (_, id) in places {
             let build = self.modules.get(id);
             let build = build.ok_or_else(|| Error::damaged("it has counters with no path map"))?;
-            self.latest.entry(*id).or_insert((0, *id ^ checksum));
-            *id ^= checksum;
+            self.latest.entry(*id).or_insert((0, *id ^ set));
+            self.names.insert(*id ^ checksum, *id ^ set);
+            *id ^= set;
             profile.add_build(*id, build.clone());
         }
         Ok(())
@@ -54,15 +57,12 @@ impl Linked {
     /// Notes when each image started. Call it once, after all modules and counters are added.
     pub fn add_images(&mut self, images: Vec<Image>, profile: &mut Profile) {
         for Image { name, started, modules } in images {
-            let (bare, mut starts) = (BTreeSet::from([0]), Vec::new());
-            for checksum in self.checksums.get(&modules).unwrap_or(&bare) {
-                for &id in &modules {
-                    let latest = self.latest.entry(id).or_default();
-                    *latest = (started, id ^ checksum).max(*latest);
-                    starts.push((id ^ checksum, started));
-                }
+            let set = Some(digest(&modules)).filter(|set| self.sets.contains(set)).unwrap_or(0);
+            for &id in &modules {
+                let latest = self.latest.entry(id).or_default();
+                *latest = (started, id ^ set).max(*latest);
             }
-            profile.add_starts(name, starts);
+            profile.add_starts(name, modules.iter().map(|id| (id ^ set, started)));
         }
         for (&id, build) in &self.modules {
             if self.latest.get(&id).is_none_or(|latest| latest.1 == id) {
@@ -71,8 +71,9 @@ impl Linked {
         }
     }
 
-    /// The name of the counts that a record means by `id`, which may be bare.
+    /// The name of the counts that a record means by `id`, which may be bare or have a checksum in it.
     pub fn resolve(&self, id: BuildId) -> BuildId {
-        self.latest.get(&id).map_or(id, |latest| latest.1)
+        let latest = || self.latest.get(&id).map(|latest| latest.1);
+        self.names.get(&id).copied().or_else(latest).unwrap_or(id)
     }
 }

@@ -14,6 +14,9 @@ use super::Decoded;
 /// A shorter column does not repay Huffman tables of its own.
 const OWN_BLOCK_BYTES: usize = 300;
 
+/// A writer pads its output to keep to this, so a small file cannot demand much memory.
+const MAX_EXPANSION: u64 = 32;
+
 const ENDS_EARLY: &str = "it ends early";
 pub const OUT_OF_RANGE: &str = "it holds a value that is out of range";
 
@@ -98,8 +101,9 @@ impl Writer {
         put(&mut lengths, self.0.len() as u64);
         self.0[1..].iter().for_each(|column| put(&mut lengths, column.len() as u64));
         let pieces: Vec<_> = [&lengths].into_iter().chain(&self.0).map(Vec::as_slice).collect();
-        let size = pieces.iter().map(|piece| piece.len() as u64).sum();
-        let compressed = compress(&pieces).expect("memory takes any write");
+        let size: u64 = pieces.iter().map(|piece| piece.len() as u64).sum();
+        let mut compressed = compress(&pieces).expect("memory takes any write");
+        compressed.resize(compressed.len().max(size.div_ceil(MAX_EXPANSION) as usize), 0);
         let stored = if (compressed.len() as u64) < size { compressed } else { pieces.concat() };
         put(out, size);
         put(out, stored.len() as u64);
@@ -132,6 +136,9 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     pub fn take(bytes: &mut &'a [u8]) -> Decoded<Self> {
         let (size, stored) = (take(bytes)?, take(bytes)?);
+        if size.div_ceil(MAX_EXPANSION) > stored {
+            return Err("it claims to hold more than its size allows");
+        }
         Ok(Self { size, stored: take_bytes(bytes, stored)? })
     }
 

@@ -113,6 +113,18 @@ fn a_map_that_no_reader_would_take_is_not_written() {
     assert!(encode_map(&map).unwrap_err().to_string().contains("inlining depth would be"));
 }
 
+#[test]
+fn a_map_never_expands_to_far_more_than_its_size() {
+    let mut map = module("a.c");
+    map.skipped = vec![Skipped { symbol: NameId(0), reason: String::new() }; 20_000];
+    assert_survives(&map);
+    let mut bytes = encode_map(&map).unwrap();
+    assert!(32 * bytes.len() >= frames(&bytes).concat().len());
+    // The third byte of the first frame's size.
+    bytes[3] = 0x7f;
+    assert!(Reader::lazy().build(&bytes).unwrap_err().to_string().contains("more than its size"));
+}
+
 /// The frames of a map, expanded. Written from the docs.
 fn frames(map: &[u8]) -> Vec<Vec<u8>> {
     fn number(bytes: &mut &[u8]) -> usize {
