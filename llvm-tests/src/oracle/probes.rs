@@ -59,7 +59,8 @@ impl Probes {
         for item in ir::parse(module) {
             match item {
                 Item::Line(line) if line.starts_with("attributes #") => {
-                    text += &without_memory_promise(line);
+                    // Each function must keep a frame of its own, for the unwinder to find.
+                    text += &without_memory_promise(line).replace(" alwaysinline", " noinline");
                 }
                 Item::Line(line) => text += line,
                 Item::Function(function) => self.print(&function, &attributes, &mut text),
