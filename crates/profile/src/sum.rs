@@ -118,6 +118,11 @@ impl Profile {
                 }
             }
         }
+        if snapshot.contexts.is_empty() && snapshot.builds.values().any(|it| !it.tallies.is_empty())
+        {
+            // The snapshot does not say which contexts its counts were in.
+            self.contexts = Default::default();
+        }
         self.contexts.subtract(&snapshot.contexts)?;
         for (event, earlier) in &snapshot.sampling {
             if let Some(left) = self.sampling.get_mut(event) {

@@ -8,13 +8,17 @@ use std::ops::Range;
 use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
+use pathprof_analysis::calls::{CallGraph, CallTree};
 use pathprof_analysis::source::Sources;
 use pathprof_analysis::trace::Recording;
 use pathprof_analysis::trace::excerpt::{Excerpt, Start};
 use pathprof_analysis::trace::subpaths::{HotSubpaths, MinCost, Search};
 use pathprof_format::trace::Writer;
 use pathprof_format::{Error, Reader};
+use pathprof_profile::counts::Profile;
+use pathprof_profile::program::Program;
 use pathprof_profile::trace::{Ending, Trace};
+use pathprof_render::calls::{self, Listing};
 use pathprof_render::trace::{expand, stats, subpaths};
 use pathprof_sequitur::{Grammar, Run, Symbol};
 use proptest::collection::vec;
@@ -63,6 +67,17 @@ fn with_section_changed(changed: usize, change: impl Fn(&mut Vec<u8>)) -> Vec<u8
 }
 
 fn run_every_command(trace: Trace) {
+    // Replaying takes time for each event, and a grammar can stand for any number.
+    if trace.grammar.length() < 10_000 {
+        let program =
+            Program::of(Profile { contexts: trace.contexts().unwrap(), ..trace.profile() }, true);
+        let tree = CallTree::of(&program);
+        assert_eq!((tree.nodes.len(), tree.total().cost), (program.contexts.len(), program.cost()));
+        let graph = &CallGraph::of(&tree);
+        let listing =
+            Listing { graph, ranked: graph.ranked(&Default::default(), None), top: 9, event: None };
+        calls::text::write(&mut std::io::sink(), &listing, 9, 80).unwrap();
+    }
     let (recording, out) = (Recording::new(trace), &mut std::io::sink());
     stats::write_text(out, &recording).unwrap();
     let threads: Vec<_> = (0..recording.trace.threads.len()).collect();

@@ -2,8 +2,15 @@ use llvm_tests::{Run, Sandbox};
 
 use crate::{assert_has, pathprof, stored};
 
-const COMMANDS: [&str; 5] =
-    ["decode", "report", "merge -o sum.out", "export --format lcov", "diff merged.out"];
+const COMMANDS: [&str; 7] = [
+    "calls",
+    "coverage",
+    "decode",
+    "report",
+    "merge -o sum.out",
+    "export --format lcov",
+    "diff merged.out",
+];
 
 /// Writes each kind of bad file, and gives its name with the cause that must be named.
 fn bad_files(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)> {
@@ -71,7 +78,14 @@ fn no_result_replaces_a_file_whose_counts_it_lacks() {
     sandbox.shell("cp merged.out kept.out").succeeds();
     pathprof(&sandbox, "merge live.out bad.out -o bad.out", 1);
     assert_eq!(sandbox.read("bad.out"), "text");
-    for command in ["decode", "export --format dot", "diff live.out", "merge live.out --since"] {
+    for command in [
+        "calls",
+        "coverage",
+        "decode",
+        "export --format dot",
+        "diff live.out",
+        "merge live.out --since",
+    ] {
         pathprof(&sandbox, &format!("{command} merged.out -o ./merged.out"), 1);
     }
     sandbox.shell("cmp kept.out merged.out").succeeds();

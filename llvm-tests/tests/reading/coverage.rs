@@ -189,12 +189,12 @@ fn a_file_has_one_identity_and_shares_it_with_no_other() {
 fn what_the_compiler_adds_is_not_counted_and_genhtml_has_no_complaint() {
     let source = "\
 #include <string>
-struct Named { std::string name; };
+struct Named { std::string name; virtual ~Named() {} };
 int size(int x) { return x; }
 int size(double) { return 8; }
 template <class T> T same(T x) { return x; }
 int main(int n, char **) {
-  Named one{\"a\"}, two = one;
+  Named one, two = one;
   int r = n > 100
     ? (n > 200 ? size(1) : size(2.0)) : size(0);
   auto unused = [](int x) {
@@ -210,7 +210,10 @@ int main(int n, char **) {
     let coverage = json(&sandbox, "coverage");
     let [file] = &coverage["files"].as_array().unwrap()[..] else { panic!("{coverage}") };
     let functions = items(&file["functions"]).map(|it| json!([it["line"], it["count"]]));
-    assert_eq!(functions.collect::<Value>(), json!([[3, 1], [4, 0], [5, 1], [6, 1], [10, 0]]));
+    assert_eq!(
+        functions.collect::<Value>(),
+        json!([[2, 2], [3, 1], [4, 0], [5, 1], [6, 1], [10, 0]])
+    );
     assert_eq!(file["totals"]["branches"], json!({"covered": 2, "total": 6}));
 
     let lcov = pathprof(&sandbox, "export --format lcov", 0).stdout;
@@ -219,11 +222,11 @@ int main(int n, char **) {
     assert_has(&lcov, "\nBRDA:8,1,0,-\n");
     let for_2 = pathprof(&sandbox, "export --format lcov2", 0).stdout;
     assert_has(&for_2, "FN:3,3,_Z4sizei\n");
-    assert_eq!(for_2.matches("\nFNDA:").count(), 6);
+    assert_eq!(for_2.matches("\nFNDA:").count(), 7);
     sandbox.write("a.info", lcov);
     let genhtml = sandbox.shell("genhtml --branch-coverage a.info -o html").succeeds();
     assert_eq!(genhtml.stderr, "");
-    assert_has(&genhtml.stdout, "(3 of 6 functions)");
+    assert_has(&genhtml.stdout, "(4 of 7 functions)");
 }
 
 #[test]

@@ -90,6 +90,12 @@ pub(super) fn is_doctest(function: &Function) -> bool {
 /// Whether the line where a function is said to be declared holds no such function: an implicit
 /// constructor or destructor, a derived trait, or the `main` of Rust's test harness.
 pub(super) fn is_implicit(function: &Function, source: &Source, line: u32) -> bool {
+    // A thunk, and the destructor that also frees its object, only pass the call on.
+    if function.symbol().starts_with(b"_ZT")
+        || (function.symbol().ends_with(b"D0Ev") && function.name.contains('~'))
+    {
+        return true;
+    }
     let Some(text) = source.bytes(line).filter(|_| source.state.is_reliable()) else {
         return false;
     };
@@ -99,8 +105,14 @@ pub(super) fn is_implicit(function: &Function, source: &Source, line: u32) -> bo
     }
     let module = &*function.module;
     let mut locations = function.map().blocks.iter().flat_map(|block| &block.locations);
+    // clang puts all of an implicit member at the name of its class.
+    let names_class = |at: &Location| {
+        let before = text[..source.byte_index(line, at.column).unwrap_or(0)].trim_ascii_end();
+        !has("(") || ["struct", "class", "union"].iter().any(|it| before.ends_with(it.as_bytes()))
+    };
     function.symbol().starts_with(b"_Z")
-        && !has("(")
         && !function.name.contains("operator()")
-        && locations.all(|&at| module.inline_stack(at).last().is_some_and(|at| at.line == line))
+        && locations.all(|&at| {
+            module.inline_stack(at).last().is_some_and(|at| at.line == line && names_class(at))
+        })
 }

@@ -223,7 +223,11 @@ impl<'a> Replay<'a> {
             site.is_after_path_end || (may_be_tail && is_unexplained)
         });
         for (call, site) in unplaced.drain(..).zip(placed) {
-            self.place(subtree, site, call);
+            // The calls before a `longjmp` came back were on a path that has no event.
+            let symbol = self.functions[call.callee].symbol;
+            let earlier = (path.start == StartKind::Resume)
+                .then(|| sites::only_candidate(&self.functions[function].sites, symbol));
+            self.place(subtree, earlier.flatten().or(site), call);
         }
         self.tail_call = last.map(|&site| (subtree, site));
         if !matches!(path.end, EndKind::Return | EndKind::Unwind | EndKind::Suspend) {

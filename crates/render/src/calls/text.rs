@@ -159,7 +159,7 @@ impl Rows<'_> {
             };
             let how = match (edge.through, edge.callee) {
                 (Some(symbol), _) => format!(" (through {})", short(symbol)),
-                _ if edge.site.is_none() => " (not at a call)".to_owned(),
+                _ if edge.site.is_none() => " (site unknown)".to_owned(),
                 _ if edge.is_indirect => " (indirect)".to_owned(),
                 _ => String::new(),
             };
