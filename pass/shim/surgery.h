@@ -158,6 +158,13 @@ Instruction *pathprof_insert_rare_branch(Instruction *Before, Value *Condition) 
   return SplitBlockAndInsertIfThen(Condition, Before->getIterator(), false, Rarely);
 }
 
+void pathprof_invoke_to_tail_call(BasicBlock *Block) {
+  bool PassesStack = any_of(Block->getParent()->args(),
+                            [](Argument &Each) { return Each.hasPassPointeeByValueCopyAttr(); });
+  if (auto *Invoke = dyn_cast<InvokeInst>(Block->getTerminator()); Invoke && !PassesStack)
+    changeToCall(Invoke)->setTailCall();
+}
+
 void pathprof_forget_predecessor(BasicBlock *Block, BasicBlock *From) {
   Block->removePredecessor(From);
 }

@@ -25,7 +25,7 @@ impl TailCall {
 
     /// The call that may be one once markers, and the arithmetic for them, have been moved.
     pub fn past_markers(block: Block) -> Option<Self> {
-        Self::find(block, LONGEST_EPILOGUE, &|at| makes_no_code(at) || is_marker(at) || is_pure(at))
+        Self::find(block, LONGEST_EPILOGUE, &is_movable)
     }
 
     /// A call marked `tail`, with only jumps and free instructions between it and a return.
@@ -40,16 +40,43 @@ impl TailCall {
         let is_tail =
             |call: &Call| call.is_marked_tail() || call.calls("llvm.experimental.deoptimize");
         let call = call.filter(|call| is_tail(call) && !call.is_inline_assembly())?;
-        let mut route = vec![block];
+        Self::reaching_return(call, vec![block], most_jumps, is_free)
+    }
+
+    /// An invoke that would be a tail call but for markers, on its way to the return and
+    /// in a landing pad that only lets the exception go on.
+    pub fn invoke(block: Block) -> Option<Self> {
+        let Terminator::Invoke { normal, unwind } = block.terminator_kind() else { return None };
+        let jump = |from: &Block| match from.terminator_kind() {
+            Terminator::Jump(next) => Some(next),
+            _ => None,
+        };
+        let pad: Vec<_> =
+            std::iter::successors(Some(unwind), jump).take(LONGEST_EPILOGUE).collect();
+        let is_cleanup =
+            |at: Instruction| at.is(Opcode::LANDINGPAD) && at.operands().next().is_none();
+        let only_resumes = pad.last()?.terminator().is(Opcode::RESUME)
+            && pad.iter().all(|&block| is_idle(block, &|at| is_movable(at) || is_cleanup(at)));
+        let call = block
+            .terminator()
+            .as_call()
+            .filter(|_| only_resumes && is_idle(normal, &is_movable))?;
+        Self::reaching_return(call, vec![block, normal], LONGEST_EPILOGUE, &is_movable)
+    }
+
+    fn reaching_return(
+        call: Call,
+        mut route: Vec<Block>,
+        most_jumps: usize,
+        is_free: &dyn Fn(Instruction) -> bool,
+    ) -> Option<Self> {
         loop {
             let next = match route[route.len() - 1].terminator_kind() {
                 Terminator::Return(returned) => return Some(Self { call, route, returned }),
                 Terminator::Jump(next) if route.len() <= most_jumps => next,
                 _ => return None,
             };
-            let is_idle =
-                |at: Instruction| at == next.terminator() || is_free(at) || at.is(Opcode::PHI);
-            route.push(next.instructions().all(is_idle).then_some(next)?);
+            route.push(is_idle(next, is_free).then_some(next)?);
         }
     }
 
@@ -98,6 +125,14 @@ impl TailCall {
             || (self.call.calls("llvm.mem") && value == self.call.operand(0))
             || (depth < 4 && value.as_instruction().is_some_and(passes_result_on))
     }
+}
+
+fn is_movable(at: Instruction) -> bool {
+    makes_no_code(at) || is_marker(at) || is_pure(at)
+}
+
+fn is_idle(block: Block, is_free: &dyn Fn(Instruction) -> bool) -> bool {
+    block.instructions().all(|at| at == block.terminator() || is_free(at) || at.is(Opcode::PHI))
 }
 
 fn only_repackages(at: Instruction) -> bool {

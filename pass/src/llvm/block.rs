@@ -24,6 +24,8 @@ impl Block {
         pub fn forget_predecessor(self, from: Block) = pathprof_forget_predecessor;
         /// Removes a block that is only a jump with one predecessor.
         pub fn remove_if_empty(self) = pathprof_remove_if_empty;
+        /// The block must end in an invoke whose callee uses nothing on the stack. Drops its unwind edge.
+        pub fn turn_invoke_into_tail_call(self) = pathprof_invoke_to_tail_call;
         fn split_pad(self) = pathprof_split_landing_pad;
         fn bypass_from(self, predecessors: Span<Block>) = pathprof_bypass;
         fn copy_region(self, region: Span<Block>, entries: Span<Block>, copies: *mut Block)
