@@ -75,6 +75,13 @@ pub extern "C" fn known_slab(is_current: &mut bool) -> *mut u8 {
     slabs.find(id).filter(is_own).map_or(core::ptr::null_mut(), file::after)
 }
 
+/// Whether this address is in the calling thread's scratch node, whose words have no one meaning.
+pub fn is_in_scratch_node(state: &State, address: usize) -> bool {
+    let slab = state.contexts.tree.and_then(|_| state.contexts.slabs.find(thread::id()));
+    let offset = slab.map(|slab| address.wrapping_sub(file::after::<_, u8>(slab) as usize));
+    offset.is_some_and(|offset| offset < SCRATCH_BYTES as usize)
+}
+
 /// The node for this entry to `function`, which is left in the caller's slot for the next time.
 pub extern "C" fn node(function: &ContextFunction, slab: *mut u8) -> u32 {
     // SAFETY: the tree is mapped for good.

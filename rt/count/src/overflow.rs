@@ -7,6 +7,7 @@ use pathprof_abi::file::{OVERFLOW_TAG, OverflowRecord};
 use pathprof_abi::table;
 use rt_core::{HASH_MULTIPLIER, arch, sys};
 
+use crate::contexts;
 use crate::file::{self, ProfileFile, publish};
 use crate::state::with_state;
 
@@ -63,7 +64,9 @@ fn overflow_count(head: &AtomicU64, key: u64) -> Option<&'static AtomicU64> {
         }
         with_state(|state, image, _| {
             // A link to a record of this file would damage any other.
-            let is_in_file = image.is_in_file(state, head.as_ptr() as usize);
+            let address = head.as_ptr() as usize;
+            let is_in_file =
+                image.is_in_file(state, address) && !contexts::is_in_scratch_node(state, address);
             is_in_file.then(|| state.write(|profile| grow_for(profile, head, key)))?
         })
     })?;

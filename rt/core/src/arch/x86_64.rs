@@ -211,7 +211,8 @@ macro_rules! register_entry_point {
 
 /// Defines the entry point for a key that is not in its home slot. A key that is already in the
 /// table or its overflow is counted without saving every register, and any other goes to
-/// `$count_new_path(r10, r11)`. Only r11 changes.
+/// `$count_new_path(r10, r11)`. Only r11 changes. The link to the overflow is checked, since in a
+/// scratch node it may be another function's count.
 #[macro_export]
 macro_rules! table_miss_entry_point {
     ($count_new_path:path, $mapping:path, $mapped_bytes:path) => {
@@ -240,6 +241,9 @@ macro_rules! table_miss_entry_point {
                 lea rax, [rsi + {first_pair}]
                 cmp rax, [rip + {mapped_bytes}]
                 jae 4f
+                mov rax, [rip + {mapping}]
+                cmp dword ptr [rax + rsi + {tag}], {tag_start}
+                jne 4f
                 mov rcx, r10
                 shr rcx, 32
                 xor rcx, r10
@@ -282,6 +286,8 @@ macro_rules! table_miss_entry_point {
             table_multiplier = const pathprof_abi::table::MULTIPLIER,
             multiplier = const $crate::HASH_MULTIPLIER,
             slots = const core::mem::offset_of!(pathprof_abi::file::OverflowRecord, slots),
+            tag = const core::mem::offset_of!(pathprof_abi::file::OverflowRecord, tag),
+            tag_start = const pathprof_abi::file::OVERFLOW_TAG as i32,
             first_pair = const size_of::<pathprof_abi::file::OverflowRecord>(),
             count_new_path = sym $count_new_path,
             mapping = sym $mapping,
