@@ -12,9 +12,18 @@ use core::sync::atomic::{AtomicU32, AtomicU64};
 /// What a poll passes for the function at the entry of any function.
 pub const ENTRY: i64 = -1;
 
+/// What a poll passes for the function just before or after a call that may leave instrumented code.
+/// For the path it passes 0 before, and after it one more than the call's index in the map.
+pub const AT_CALL: i64 = -2;
+
+/// Where samples were taken, if not in the path's own code: twice what a poll after the call passes,
+/// plus [`IN_KERNEL`]. With a calling context, it is in a slot's `build` from this bit up.
+pub const OUTSIDE_SHIFT: u32 = 40;
+pub const IN_KERNEL: u32 = 1;
+
 /// What the sampler has the counting runtime add to the profile, through `symbol!(sample_store)`.
 #[repr(C)]
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct SampleDelta {
     pub event: [u8; 32],
     pub period: u64,
@@ -25,6 +34,8 @@ pub struct SampleDelta {
     pub function: u32,
     /// Its node in the tree of calling contexts, or 0.
     pub node: u32,
+    /// See [`OUTSIDE_SHIFT`].
+    pub outside: u32,
     pub path: u64,
 }
 

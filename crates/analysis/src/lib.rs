@@ -6,6 +6,7 @@ pub mod causal;
 pub mod coverage;
 pub mod diff;
 pub mod line_cost;
+pub mod outside;
 pub mod report;
 pub mod route;
 pub mod sample_profile;

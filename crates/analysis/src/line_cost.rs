@@ -1,8 +1,11 @@
 //! Divides a path's cost among its source locations.
 
 use pathprof_paths::Path;
+use pathprof_profile::counts::Tally;
 use pathprof_profile::map::{Block, LocationId};
 use pathprof_profile::program::Function;
+
+use crate::outside::nth_call;
 
 /// The cost of `count` runs of a path, in parts that add up to the whole. Code that has no line is
 /// under `None`, and a location can appear more than once.
@@ -25,14 +28,34 @@ pub fn of_block(block: &Block) -> impl Iterator<Item = (Option<LocationId>, u64)
     })
 }
 
-/// Divides a path's samples, or any amount, as [`of_path`] divides its cost. No part is zero.
-pub fn spread(function: &Function, path: &Path, amount: u64) -> Vec<(Option<LocationId>, u64)> {
+/// Divides `amount`, which stands for a path's samples of `event`. Those taken inside a call go to
+/// its location, and the rest as the path's cost does. Each part has its block, and none is zero.
+pub fn spread(
+    function: &Function,
+    path: &Path,
+    tally: &Tally,
+    event: &str,
+    amount: u64,
+) -> Vec<(u32, Option<LocationId>, u64)> {
+    let samples = u128::from(tally.samples.get(event).copied().unwrap_or(0).max(1));
+    let (mut parts, mut own) = (Vec::new(), amount);
+    for ((_, at), &inside) in tally.outside.iter().filter(|it| it.0.0 == event) {
+        if let Some((site, call)) = at.call.and_then(|index| nth_call(function, index)) {
+            let part = (u128::from(amount) * u128::from(inside) / samples).min(own.into()) as u64;
+            parts.push((site.block, call.location, part));
+            own -= part;
+        }
+    }
     let whole = u128::from(function.instructions(path));
     let (mut passed, mut given) = (0, 0);
-    let parts = of_path(function, path, 1).map(|(location, instructions)| {
-        passed += u128::from(instructions);
-        let due = (u128::from(amount) * passed / whole) as u64;
-        (location, due - std::mem::replace(&mut given, due))
-    });
-    parts.chain((whole == 0).then_some((None, amount))).filter(|part| part.1 != 0).collect()
+    for &block in &path.blocks {
+        for (location, instructions) in of_block(&function.map().blocks[block as usize]) {
+            passed += u128::from(instructions);
+            let due = (u128::from(own) * passed / whole) as u64;
+            parts.push((block, location, due - std::mem::replace(&mut given, due)));
+        }
+    }
+    parts.push((path.blocks[0], None, own - given));
+    parts.retain(|part| part.2 != 0);
+    parts
 }

@@ -22,8 +22,10 @@ pub(crate) static KEYS: &[Key] = &[
 ];
 
 /// Each job, and the options that it stands for. All name the same keys, so one undoes another.
-const JOBS: &[(&str, (Job, &str))] =
-    &[("coverage", (Job::Coverage, "at=source;mode=count;context=off"))];
+const JOBS: &[(&str, (Job, &str))] = &[
+    ("time", (Job::Time, "at=optimized;mode=sample;context=on")),
+    ("coverage", (Job::Coverage, "at=source;mode=count;context=off")),
+];
 const AT: &[(&str, At)] = &[("optimized", At::Optimized), ("source", At::Source)];
 const MODES: &[(&str, Mode)] =
     &[("count", Mode::COUNT), ("trace", Mode::TRACE), ("sample", Mode::SAMPLE)];

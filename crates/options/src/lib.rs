@@ -32,6 +32,7 @@ pub enum Link {
 /// What the profile is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Job {
+    Time,
     Coverage,
 }
 

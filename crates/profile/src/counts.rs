@@ -52,6 +52,15 @@ pub struct Tally {
     pub count: u64,
     /// By event name. Empty except in `mode=sample`.
     pub samples: BTreeMap<String, u64>,
+    /// Those of `samples` that were not taken in the path's own code. Empty without contexts.
+    pub outside: BTreeMap<(String, Outside), u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Outside {
+    /// The call that was open, counting the function's calls in the order of its map.
+    pub call: Option<u32>,
+    pub in_kernel: bool,
 }
 
 /// A reason that counts are known to be missing.

@@ -157,7 +157,8 @@ pub struct Block {
     pub instructions: u32,
     /// In the order of the instructions, without neighbouring repeats or line 0.
     pub locations: Vec<LocationId>,
-    /// In order, without intrinsics or inline assembly.
+    /// In order, without inline assembly or intrinsics, except a `memcpy`, `memmove` or `memset`
+    /// whose length is unknown or too large to inline.
     pub calls: Vec<Call>,
     /// The conditions that are computed with `select` and so decide no path.
     pub selects: Vec<LocationId>,

@@ -28,6 +28,9 @@ impl Tally {
         for (event, &samples) in other.samples.iter().filter(|(_, samples)| **samples != 0) {
             saturated |= add_saturating(self.samples.entry(event.clone()).or_default(), samples);
         }
+        for (place, &samples) in &other.outside {
+            saturated |= add_saturating(self.outside.entry(place.clone()).or_default(), samples);
+        }
         saturated
     }
 
@@ -37,7 +40,12 @@ impl Tally {
             let left = self.samples.get_mut(event).ok_or(NotEarlier)?;
             *left = left.checked_sub(samples).ok_or(NotEarlier)?;
         }
+        for (place, &samples) in &earlier.outside {
+            let left = self.outside.get_mut(place).ok_or(NotEarlier)?;
+            *left = left.checked_sub(samples).ok_or(NotEarlier)?;
+        }
         self.samples.retain(|_, samples| *samples != 0);
+        self.outside.retain(|_, samples| *samples != 0);
         Ok(())
     }
 }

@@ -6,5 +6,5 @@ mod pending;
 mod schedule;
 pub mod settings;
 
-pub use pending::PendingSamples;
+pub use pending::{Fresh, PendingSamples};
 pub use schedule::{Periods, Schedule};

@@ -64,7 +64,7 @@ enum Sort {
     Cost,
     /// How often the path ran
     Count,
-    /// Samples, from a build with mode=sample
+    /// Samples, from a build with for=time or mode=sample
     Time,
 }
 
@@ -186,7 +186,7 @@ fn explain(missing: NoSamples) -> anyhow::Error {
             anyhow!("the profile has no samples of '{asked}', only of {}", known.join(", "))
         }
         NoSamples::AtAll => anyhow!(
-            "the profile has no samples, and counts are not time; build with --pp-mode=sample, \
+            "the profile has no samples, and counts are not time; build with --pp-for=time or --pp-mode=sample, \
              and run for long enough to be sampled"
         ),
     }

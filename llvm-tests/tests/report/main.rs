@@ -5,6 +5,7 @@ mod findings;
 mod optimised;
 mod page;
 mod sources;
+mod time;
 mod units;
 
 use llvm_tests::{Run, Sandbox};

@@ -125,8 +125,8 @@ fn a_counted_report_names_the_calls_that_it_cannot_see_into() {
     let sandbox = profiled("calls.c", source, &["-g"], "");
     assert_shows(
         &text(&sandbox, &[]),
-        "calloc (1,000 calls), free (1,000 calls). To see where the time goes, build with --pp-mode=sample.",
+        "calloc (1,000 calls), free (1,000 calls). To see where the time goes, build with --pp-for=time.",
     );
     assert_eq!(each(&json(&sandbox, &[])["unseen_calls"], "name"), json!(["calloc", "free"]));
-    assert!(!text(&profiled("sign.c", SIGN, &["-g"], ""), &[]).contains("mode=sample"));
+    assert!(!text(&profiled("sign.c", SIGN, &["-g"], ""), &[]).contains("for=time"));
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use super::graph::Blocks;
 use super::path_ends::Ending;
 use super::tables::Tables;
-use crate::ir::effects::{is_intrinsic, is_real_call, makes_no_code};
+use crate::ir::effects::{is_intrinsic, is_listed_call, makes_no_code, memory_function};
 use crate::llvm::{
     Analyses, Block, DebugLocation, Function, Instruction, Loop, Opcode, Terminator, Value,
 };
@@ -104,8 +104,11 @@ fn locate_decision(decision: Instruction, tables: &mut Tables) -> Option<Locatio
 }
 
 fn call(instruction: Instruction, ending: Ending, tables: &mut Tables) -> Option<Call> {
-    instruction.as_call().filter(|_| is_real_call(instruction)).map(|call| Call {
-        callee: call.named_callee().map(|callee| tables.name(callee.name())),
+    instruction.as_call().filter(|_| is_listed_call(instruction)).map(|call| Call {
+        callee: match memory_function(instruction) {
+            Some(name) => Some(tables.name(name.as_bytes())),
+            None => call.named_callee().map(|callee| tables.name(callee.name())),
+        },
         location: locate(instruction, tables),
         after_path_end: instruction == ending.bottom
             && (ending.exit.is_some() || ending.is_tail_call()),

@@ -22,7 +22,7 @@ use pathprof_profile::map::{At, Counters, FunctionMap, Mode, ModuleMap, Skipped}
 use pathprof_profile::names;
 use pathprof_toolchain::{Platform, Processor, platform};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::counters::{CounterLocation, EARLY_COUNT_LIMIT, SlabAllocator};
 use self::graph::Graph;
@@ -56,6 +56,8 @@ pub fn run(module: Module, options: &Options, is_o0: bool) -> Result<Vec<Unit>, 
         module,
         at: options.at,
         keeps_unused: options.keeps_unused(),
+        self_contained: (mode.samples() && mode.has_contexts())
+            .then(|| call_sites::self_contained(&selection.chosen)),
         mode,
         processor,
         is_o0,
@@ -107,6 +109,8 @@ fn save_ir(module: Module, folder: &Path) -> Result<(), String> {
 struct Instrumenter {
     module: Module,
     at: At,
+    /// Only when calls are to be timed.
+    self_contained: Option<FxHashSet<Function>>,
     mode: Mode,
     keeps_unused: bool,
     processor: Processor,
@@ -185,7 +189,7 @@ impl Instrumenter {
         let mut graph = Graph::new(function, &analyses);
         let blocks = describe::describe_blocks(&graph.blocks, &analyses, tables);
         if mode.has_contexts() {
-            call_sites::mark(function);
+            call_sites::mark(function, self.self_contained.as_ref());
         }
         if may_grow {
             peel::peel_loops(&mut graph, &analyses);

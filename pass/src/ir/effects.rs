@@ -20,7 +20,20 @@ pub fn is_intrinsic(at: Instruction) -> bool {
     at.calls("llvm.")
 }
 
+/// The C library's function that a memory intrinsic becomes, unless it is small enough to inline.
+pub fn memory_function(at: Instruction) -> Option<&'static str> {
+    const MOST_INLINED_BYTES: i64 = 128;
+    let kinds = ["llvm.memcpy.p", "llvm.memmove.p", "llvm.memset.p"];
+    let kind = kinds.into_iter().find(|kind| at.calls(kind))?;
+    let is_large = at.operand(2).as_integer().is_none_or(|bytes| bytes > MOST_INLINED_BYTES);
+    kind.split('.').nth(1).filter(|_| is_large)
+}
+
 /// Whether it is one of the calls that a map lists.
+pub fn is_listed_call(at: Instruction) -> bool {
+    is_real_call(at) || memory_function(at).is_some()
+}
+
 pub fn is_real_call(at: Instruction) -> bool {
     at.as_call().is_some() && !is_intrinsic(at) && !at.is_inline_assembly() && !is_marker(at)
 }

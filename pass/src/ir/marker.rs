@@ -21,6 +21,8 @@ pub enum Marker {
     Path { function: Value, number: Value },
     /// The next call is this one of the function's, in the map's order. Only for contexts.
     Call { index: u32 },
+    /// A poll beside a call, for [`pathprof_abi::sample::AT_CALL`].
+    AtCall { call: Value },
 }
 
 impl Marker {
@@ -33,6 +35,7 @@ impl Marker {
             }
             Self::Entry { function } => ("entry".into(), vec![function]),
             Self::Path { function, number } => ("path".into(), vec![function, number]),
+            Self::AtCall { call } => ("at_call".into(), vec![call]),
             Self::Call { index } => ("call".into(), vec![builder.word(index.into())]),
         };
         let (module, name) = (builder.module, format!("{PREFIX}{name}"));
@@ -46,6 +49,7 @@ impl Marker {
         Some(match callee.name().strip_prefix(PREFIX.as_bytes())? {
             b"count" => Self::Count { word: argument(0), amount: argument(1) },
             b"call" => Self::Call { index: argument(0).as_integer()? as u32 },
+            b"at_call" => Self::AtCall { call: argument(0) },
             b"entry" => Self::Entry { function: argument(0) },
             b"path" => Self::Path { function: argument(0), number: argument(1) },
             name => {

@@ -6,7 +6,7 @@
 //!
 //! The flag is set low when a sample is due, so the first path to end after that is charged.
 
-use pathprof_abi::sample::ENTRY;
+use pathprof_abi::sample::{AT_CALL, ENTRY};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::placement::{Effect, Placement};
@@ -40,7 +40,12 @@ impl SampleLowering {
     }
 
     pub fn plan(&self, function: Function, analyses: Option<&Analyses>) -> Placement {
-        let polls = |at| matches!(Marker::of(at), Some(Marker::Entry { .. } | Marker::Path { .. }));
+        let polls = |at| {
+            matches!(
+                Marker::of(at),
+                Some(Marker::Entry { .. } | Marker::Path { .. } | Marker::AtCall { .. })
+            )
+        };
         // A thread's first poll gives it a flag. A loop that kept the word from before that would
         // call the runtime on every iteration.
         let has_loops = analyses.is_some_and(|analyses| analyses.loops().next().is_some());
@@ -62,6 +67,7 @@ impl SampleLowering {
             let builder = Builder::before(call);
             let (function, number, node) = match Marker::of(call) {
                 Some(Marker::Path { function, number }) => (function, number, node),
+                Some(Marker::AtCall { call }) => (builder.word(AT_CALL as u64), call, None),
                 _ => (builder.word(ENTRY as u64), builder.word(0), None),
             };
             let depth = depths.get(&call).copied().unwrap_or(0);

@@ -31,7 +31,7 @@ fn is_later(
 ) -> Option<bool> {
     let paths: Vec<(u32, u64)> = match marker {
         Marker::Entry { .. } => return Some(true),
-        Marker::Call { .. } => return None,
+        Marker::Call { .. } | Marker::AtCall { .. } => return None,
         Marker::Count { word, .. } => {
             let path = |word| unit.layout.owner_of(word).and_then(|(of, at)| Some((of, at?)));
             values(word)?.into_iter().filter_map(path).collect()

@@ -2,7 +2,9 @@
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use pathprof_abi::sample::{SAMPLE_SLOTS, SAMPLE_TAG, SampleDelta, SampleRecord, slot};
+use pathprof_abi::sample::{
+    OUTSIDE_SHIFT, SAMPLE_SLOTS, SAMPLE_TAG, SampleDelta, SampleRecord, slot,
+};
 use rt_core::{HASH_MULTIPLIER, sys};
 
 use crate::file::{ProfileFile, publish};
@@ -18,7 +20,11 @@ pub extern "C" fn store(delta: &SampleDelta) {
             ..=SCRATCH_NODE => {
                 SampleDelta { build: delta.build ^ image.counters(state)?.checksum, ..*delta }
             }
-            node => SampleDelta { build: state.contexts.link, function: node, ..*delta },
+            node => SampleDelta {
+                build: state.contexts.link | u64::from(delta.outside) << OUTSIDE_SHIFT,
+                function: node,
+                ..*delta
+            },
         };
         state.write(|file| add(file, &delta))
     });

@@ -53,6 +53,7 @@ fn begin(sampler: &'static SharedSampler, thread: &SampledThread, id: u32) {
     thread.ticks.store(0, Relaxed);
     thread.doubtful_ticks.store(0, Relaxed);
     own.pending.clear();
+    own.spent_system_time = 0;
     own.lowered = u64::MAX;
     connect(sampler, thread, own);
 }
@@ -78,13 +79,15 @@ fn connect(sampler: &'static SharedSampler, thread: &SampledThread, own: &mut Pr
     }
 }
 
-/// The flag was found raised, holding `value`. Says how many samples are due.
+/// The flag was found raised, holding `value`. Says how many samples are due, and how many of them
+/// were taken in the kernel.
 pub fn take_samples(
     sampler: &'static SharedSampler,
     thread: &SampledThread,
     own: &mut Private,
     value: u64,
-) -> u64 {
+    is_after_call: bool,
+) -> (u64, u64) {
     if thread.uses_ticker.load(Relaxed) {
         ticker::ensure_running(sampler);
         // A thread that had only just woken was not running, and so was not preempted.
@@ -93,20 +96,39 @@ pub fn take_samples(
             preemptions.wrapping_sub(core::mem::replace(&mut own.preemptions, preemptions));
         let ticks =
             thread.ticks.swap(0, Relaxed) + thread.doubtful_ticks.swap(0, Relaxed).min(preempted);
-        return own.schedule.accept_ticks(ticks, own.event.read(sampler.settings.event));
+        let samples = own.schedule.accept_ticks(ticks, own.event.read(sampler.settings.event));
+        return (
+            samples,
+            estimate_in_kernel(
+                own,
+                sampler.settings.period,
+                if is_after_call { samples } else { 0 },
+            ),
+        );
     }
-    let records = own.event.consume(thread.ring(), value);
+    let (records, in_kernel) = own.event.consume(thread.ring(), value);
     let is_lost = own.event.check_lost(&sampler.descriptors);
     let now = own.event.read(sampler.settings.event);
     let samples = if own.event.is_free_running() && sampler.settings.event == Event::Time {
         own.schedule.accept_ticks(records, now)
     } else {
-        own.schedule.reach(now)
+        own.schedule.reach(now).min(own.event.most_samples(sampler.settings.event, records))
     };
     if is_lost {
         connect(sampler, thread, own);
     } else {
         own.event.arm(&sampler.settings, own.schedule.due().saturating_sub(now));
     }
-    samples
+    (samples, (samples * in_kernel + records / 2) / records.max(1))
+}
+
+/// The ticker cannot see where a thread is, so recent system time is spent on the calls' samples.
+fn estimate_in_kernel(own: &mut Private, period: u64, samples: u64) -> u64 {
+    /// The kernel accounts for system time once a tick, and its longest tick is this.
+    const TICK: u64 = sys::SECOND / 100;
+    let now = sys::system_time();
+    let in_kernel = samples.min(now.saturating_sub(own.spent_system_time) / period.max(1));
+    own.spent_system_time =
+        (own.spent_system_time + in_kernel * period).max(now.saturating_sub(TICK + period));
+    in_kernel
 }

@@ -17,8 +17,9 @@ use core::ptr::from_ref;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use pathprof_abi::sample::{Batch, ENTRY, PollOutcome, SampleDelta};
+use pathprof_abi::sample::{AT_CALL, Batch, ENTRY, PollOutcome, SampleDelta};
 use pathprof_abi::symbol;
+use pathprof_sampling::Fresh;
 use pathprof_sampling::settings::Event;
 use rt_core::arch::{self, PollFrame, preserving_vector_registers};
 use rt_core::text::warn;
@@ -135,25 +136,32 @@ fn handle_poll(
     let own = unsafe { &mut *thread.own.get() };
     let raised_to =
         Some(thread.flag().swap(u64::MAX, Relaxed)).filter(|&value| value != own.lowered);
-    let samples = raised_to.map_or(0, |value| attach::take_samples(sampler, thread, own, value));
-    let mut fresh = Batch { samples, ..Batch::default() };
+    let is_after_call = frame.function == AT_CALL && frame.path != 0;
+    let (samples, in_kernel) = raised_to
+        .map_or((0, 0), |value| attach::take_samples(sampler, thread, own, value, is_after_call));
+    let mut fresh = Fresh { batch: Batch { samples, ..Batch::default() }, in_kernel };
     if let Some(observer) = sampler.observer {
-        preserving_vector_registers(&mut || fresh = (observer.taken)(samples));
+        preserving_vector_registers(&mut || fresh.batch = (observer.taken)(samples));
+        fresh.in_kernel = in_kernel.min(fresh.batch.samples);
     }
 
     let (mut charged, mut function_key) = (Batch::default(), 0);
     let mut delta = SampleDelta { taken: samples, path: frame.path, ..SampleDelta::default() };
-    if frame.function == ENTRY {
-        own.pending.enter(frame.position, fresh);
-    } else {
-        charged = own.pending.end_path(frame.position, fresh);
-        (delta.function, delta.node) = (frame.function as u32, (frame.function >> 32) as u32);
-        // SAFETY: the pass wrote the build and then one key for each function.
-        unsafe {
-            (delta.build, function_key) =
-                (*frame.keys, *frame.keys.add(1 + delta.function as usize))
-        };
-        delta.charged = charged.samples;
+    match frame.function {
+        ENTRY => own.pending.enter(frame.position, fresh),
+        AT_CALL => own.pending.settle(frame.position, frame.path as u32, fresh),
+        function => {
+            (delta.function, delta.node) = (function as u32, (function >> 32) as u32);
+            // SAFETY: the pass wrote the build and then one key for each function.
+            unsafe {
+                (delta.build, function_key) =
+                    (*frame.keys, *frame.keys.add(1 + delta.function as usize))
+            };
+            charged = own.pending.end_path(frame.position, fresh, |outside, charged| {
+                let taken = core::mem::take(&mut delta.taken);
+                store(sampler, SampleDelta { outside, charged, taken, ..delta });
+            });
+        }
     }
     if sampler.settings.event == Event::Time {
         sampler.process().samples.fetch_add(samples, Relaxed);

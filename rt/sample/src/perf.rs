@@ -1,7 +1,7 @@
 //! Has the kernel raise a thread's sample flag, through `perf_event_open`.
 //!
 //! The flag is the head of the event's ring of records, which the kernel writes and never reads.
-//! The records say nothing: how many samples are due comes from the event's count.
+//! The records say only whether the kernel was running: how many samples are due comes from the event's count.
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -31,6 +31,8 @@ impl Settings {
 pub const HEAD: usize = 1024;
 const TAIL: usize = 1032;
 const RECORD_BYTES: u64 = 8;
+/// `PERF_RECORD_SAMPLE`, and `PERF_RECORD_MISC_KERNEL` above it.
+const KERNEL_SAMPLE: u64 = 9 | 1 << 32;
 
 const REFRESH: usize = 0x2402;
 const ENABLE: usize = 0x2400;
@@ -106,6 +108,8 @@ pub struct PerfEvent {
     period: u64,
     tail: u64,
     count: u64,
+    /// Whether it was last armed to fire only once.
+    is_once: bool,
 }
 
 /// The kernel cannot vary its own events' period, but they are rare enough to raise the flag for each.
@@ -150,14 +154,35 @@ impl PerfEvent {
         self.id == 0
     }
 
-    /// Frees the records up to `head`, and says how many there were.
-    pub fn consume(&mut self, ring: usize, head: u64) -> u64 {
+    /// Frees the records up to `head`, and says how many there were, and how many in the kernel.
+    pub fn consume(&mut self, ring: usize, head: u64) -> (u64, u64) {
         let records = head.saturating_sub(self.tail) / RECORD_BYTES;
+        // A record is a bare header: 32 bits of type, and then the processor's mode.
+        let written = records.min(page_size() as u64 / RECORD_BYTES);
+        let is_kernel = |index: &u64| {
+            let at = ring
+                + page_size()
+                + ((self.tail + index * RECORD_BYTES) as usize & (page_size() - 1));
+            // SAFETY: the page is mapped for good.
+            unsafe { &*(at as *const AtomicU64) }.load(Relaxed) & 0x7_ffff_ffff == KERNEL_SAMPLE
+        };
+        let in_kernel = (0..written).filter(is_kernel).count() as u64 * records / written.max(1);
         self.tail = self.tail.max(head);
         self.count += records * self.period;
         // SAFETY: the page is mapped for good.
         unsafe { &*((ring + TAIL) as *const AtomicU64) }.store(self.tail, Relaxed);
-        records
+        (records, in_kernel)
+    }
+
+    /// How many samples a timer's `records` can stand for. A thread's clock also runs while its
+    /// virtual processor is taken away, and that time must not all fall on one path.
+    pub fn most_samples(&self, event: Event, records: u64) -> u64 {
+        let is_complete = (1..page_size() as u64 / RECORD_BYTES / 2).contains(&records);
+        if event == Event::Time && is_complete && !self.is_once {
+            2 * records + 2
+        } else {
+            u64::MAX
+        }
     }
 
     /// Whether the program has closed the descriptor, so that the event must be opened again.
@@ -187,13 +212,14 @@ impl PerfEvent {
     }
 
     /// Has the flag raised when the count has grown by `left`.
-    pub fn arm(&self, settings: &Settings, left: u64) {
+    pub fn arm(&mut self, settings: &Settings, left: u64) {
         if self.id == 0 || raises_for_each(settings.event) {
             return;
         }
         // Until the next poll the event goes on firing at this period, so a short one would be
         // a storm of interrupts. Time has a clock of its own, and its event can stop after one.
         let is_once = settings.event == Event::Time && left < settings.period / 4;
+        self.is_once = is_once;
         let period = left.max(if is_once { 1 } else { settings.period / 16 });
         let _ = control(self.descriptor, SET_PERIOD, &raw const period as usize);
         let _ = control(self.descriptor, if is_once { REFRESH } else { ENABLE }, is_once.into());

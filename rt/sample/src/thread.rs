@@ -44,6 +44,8 @@ pub struct Private {
     pub event: PerfEvent,
     /// How often it had been preempted at its last tick.
     pub preemptions: u64,
+    /// How much of its system time has been given to samples, or has lapsed.
+    pub spent_system_time: u64,
 }
 
 const _: () = assert!(size_of::<SampledThread>() <= 4096, "it fits in the smallest page");

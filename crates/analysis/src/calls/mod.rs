@@ -162,7 +162,8 @@ pub fn costs_by_location<'a>(
             amounts.entry(location).or_default().cost += u128::from(cost);
         }
         for (event, &samples) in &tally.samples {
-            for (location, samples) in line_cost::spread(function, &path, samples) {
+            for (_, location, samples) in line_cost::spread(function, &path, tally, event, samples)
+            {
                 amounts.entry(location).or_default().add_samples(event, samples);
             }
         }

@@ -30,6 +30,8 @@ pub struct Row {
     pub name: String,
     /// A line of 0 is code that has none.
     pub at: Option<InlineFrame>,
+    /// For a compiled function of the standard library, the user's code that it mostly works for.
+    pub user_code: Option<InlineFrame>,
     pub cost: u128,
     /// By the measure that is sorted on.
     pub share: f64,
@@ -100,10 +102,17 @@ impl Breakdown {
             sums.sort_by_key(|(part, _)| *part);
             // What a library function does, apart from the user's code in it, is its callers' work.
             let scope = function.map().scope.map(|scope| router.places.origin(scope));
-            let is_folded = unit != Unit::Function
-                && query.library == Library::Folded
-                && scope.is_some_and(|it| it.is_library);
-            let calls = if is_folded { user_calls(index) } else { Vec::new() };
+            let is_folded =
+                query.library == Library::Folded && scope.is_some_and(|it| it.is_library);
+            let mut calls = if is_folded { user_calls(index) } else { Vec::new() };
+            let user_code = (is_folded && unit == Unit::Function).then(|| {
+                let hottest = function.paths.iter().max_by_key(|(id, it)| {
+                    u128::from(it.count) * u128::from(function.instructions_of(**id))
+                });
+                let site = hottest.and_then(|(&id, _)| router.site(&function.decode(id)));
+                let caller = std::mem::take(&mut calls).into_iter().next().and_then(|it| it.1.at);
+                site.filter(|it| !it.origin.is_library).or(caller)
+            });
             for ((head, location), (mut cost, mut samples)) in sums {
                 let place = head
                     .map(|head| router.loop_at(head))
@@ -114,7 +123,9 @@ impl Breakdown {
                     let (key, new) =
                         describe(&program.functions[owner], (index, head), unit, at, trips);
                     let key = Some(key).filter(|_| unit != Unit::Loop || head.is_some());
-                    let row = rows.entry(key).or_insert(new);
+                    let row = rows
+                        .entry(key)
+                        .or_insert(Row { user_code: user_code.clone().flatten(), ..new });
                     (row.cost, row.sampled) =
                         (row.cost.saturating_add(cost), row.sampled + samples);
                     if let Some((sum, trips)) = row.trips.as_mut().zip(trips) {
@@ -153,28 +164,35 @@ impl Breakdown {
     }
 }
 
-/// The cost and samples at each location of each block that ran. A path's samples are divided as
-/// its instructions are.
+/// The cost and samples at each location of each block that ran.
 fn amounts(
     function: &Function,
     flow: &Flow,
     event: Option<&str>,
 ) -> Vec<(usize, Option<LocationId>, u128, f64)> {
-    let blocks = &function.map().blocks;
-    let mut per_instruction = vec![0.0; blocks.len()];
-    for (&number, tally) in &function.paths {
-        if let Some(&samples) = event.and_then(|event| tally.samples.get(event)) {
-            let path = function.decode(number);
-            let each = samples as f64 / function.instructions(&path).max(1) as f64;
-            path.blocks.iter().for_each(|&block| per_instruction[block as usize] += each);
-        }
-    }
+    /// Samples are divided in parts of this size, so that rounding favours no line.
+    const PARTS: u64 = 1 << 16;
     let mut amounts = Vec::new();
-    for (index, block) in blocks.iter().enumerate() {
-        let (runs, each) = (u128::from(flow.blocks[index]), per_instruction[index]);
-        let parts = line_cost::of_block(block).filter(|_| runs > 0 || each > 0.0);
+    for ((index, block), &runs) in function.map().blocks.iter().enumerate().zip(&flow.blocks) {
+        let parts = line_cost::of_block(block).filter(|_| runs > 0);
+        amounts
+            .extend(parts.map(|(at, size)| (index, at, u128::from(runs) * u128::from(size), 0.0)));
+    }
+    for (&number, tally) in &function.paths {
+        let Some((event, samples)) = event.and_then(|it| tally.samples.get_key_value(it)) else {
+            continue;
+        };
+        let parts = line_cost::spread(
+            function,
+            &function.decode(number),
+            tally,
+            event,
+            samples.saturating_mul(PARTS),
+        );
         amounts.extend(
-            parts.map(|(at, size)| (index, at, runs * u128::from(size), each * size as f64)),
+            parts
+                .into_iter()
+                .map(|(block, at, part)| (block as usize, at, 0, part as f64 / PARTS as f64)),
         );
     }
     amounts

@@ -9,7 +9,8 @@ use pathprof_profile::short_name::short_name;
 
 use super::ranking::Ranking;
 use super::{Query, Sort};
-use crate::calls::{CallTree, Frame, Node};
+use crate::calls::{CallTree, Frame, Node, call_at};
+use crate::outside::{Boundary, OutsideCallee};
 use crate::route::{InlineFrame, Library, Places};
 
 const MOST_FRAMES: usize = 2000;
@@ -27,6 +28,8 @@ pub struct FlameFrame {
     pub depth: usize,
     pub name: String,
     pub called_at: Option<InlineFrame>,
+    /// What it stands for, if it is code that is not instrumented. Its name is then its caller's.
+    pub outside: Option<OutsideCallee>,
     /// `None` for an inlined function.
     pub calls: Option<u128>,
     /// Of the program's samples if the report is sorted by them, and otherwise of its cost.
@@ -40,6 +43,7 @@ pub struct FlameFrame {
 struct Merged {
     /// The heaviest of the frames that it stands for.
     frame: usize,
+    outside: Option<(OutsideCallee, Option<InlineFrame>)>,
     children: Vec<usize>,
     calls: u128,
     inclusive: u128,
@@ -47,7 +51,12 @@ struct Merged {
 }
 
 impl Flame {
-    pub(super) fn of(tree: &CallTree, query: &Query, ranking: &Ranking) -> Self {
+    pub(super) fn of(
+        tree: &CallTree,
+        query: &Query,
+        ranking: &Ranking,
+        boundary: Option<&Boundary>,
+    ) -> Self {
         let sampling = ranking.sampling.as_ref().filter(|_| query.sort == Sort::Time);
         let event = sampling.map(|(event, _)| event.as_str());
         let whole = sampling.map_or(ranking.totals.cost, |(_, sampling)| sampling.total().into());
@@ -90,6 +99,42 @@ impl Flame {
             merged_into.push(id);
         }
 
+        // Time in other code becomes a leaf under the frame that made the call.
+        let frame_ids: HashMap<_, _> = frames
+            .iter()
+            .enumerate()
+            .map(|(id, it)| ((it.node, it.inlined.and(it.called_at)), id))
+            .collect();
+        for ((index, node), (boundary, event)) in
+            tree.nodes.iter().enumerate().filter_map(|it| Some((it, boundary.zip(event)?)))
+        {
+            let function = tree.function(node);
+            for time in boundary.times(function, node.paths.values(), event) {
+                let Some(location) = call_at(function, time.site).map(|call| call.location) else {
+                    continue;
+                };
+                let Some(&frame) =
+                    frame_ids.get(&(index, location.and_then(|at| function.module[at].inlined_at)))
+                else {
+                    continue;
+                };
+                let (parent, id) = (merged_into[frame], merged.len());
+                let samples = merged[parent]
+                    .own
+                    .min(u128::from(time.in_library) + u128::from(time.in_kernel));
+                merged[parent].own -= samples;
+                merged[parent].children.push(id);
+                let at = location.and_then(|at| places[&node.function].get(at).frames.pop());
+                merged.push(Merged {
+                    frame,
+                    outside: Some((time.callee, at)),
+                    inclusive: samples,
+                    own: samples,
+                    ..Merged::default()
+                });
+            }
+        }
+
         // No frame is heavier than its caller, and the sort is stable, so callers are kept too.
         let mut heaviest = Vec::from_iter((1..merged.len()).filter(|&id| merged[id].inclusive > 0));
         heaviest.sort_by_key(|&id| Reverse(merged[id].inclusive));
@@ -111,10 +156,11 @@ impl Flame {
             let path = hottest_path(tree, node, frame.inlined.and(frame.called_at), event);
             listed.push(FlameFrame {
                 depth: depth - 1,
-                calls: inlined.is_none().then_some(sum.calls),
+                outside: sum.outside.clone().map(|it| it.0),
+                calls: (inlined.is_none() && sum.outside.is_none()).then_some(sum.calls),
                 name: inlined
                     .map_or_else(|| short_name(&function_of(frame).name), |it| it.name().into()),
-                called_at: called_at(frame),
+                called_at: sum.outside.clone().map_or_else(|| called_at(frame), |it| it.1),
                 share: sum.inclusive as f64 / whole as f64,
                 own_share: sum.own as f64 / whole as f64,
                 path: path.map(|path| (node.function, path)),

@@ -1,5 +1,6 @@
 //! The figures of one function and its hot paths.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use pathprof_paths::Path;
@@ -9,9 +10,10 @@ use pathprof_profile::short_name::short_name;
 use super::callers::CallerShare;
 use super::correlation::Correlation;
 use super::function::{self, Alternative, FunctionAnalysis, Misranked};
-use super::ranking::{RankedFunction, Ranking};
+use super::ranking::{RankedFunction, RankedPath, Ranking};
 use super::{Extent, LeftOut, MOST_FINDINGS, Query, Samples, UserCalls};
 use crate::calls::{Caller, Callers};
+use crate::outside::{Boundary, OutsideCallee};
 use crate::route::{Decision, InlineFrame, Library};
 use crate::source::Sources;
 
@@ -65,6 +67,8 @@ pub struct HotPath {
     pub alternative: Option<Alternative>,
     /// With contexts, its main callers and their shares of its runs.
     pub callers: Vec<CallerShare>,
+    /// Where most of its samples fell outside its own code, each with its share of them.
+    pub outside: Vec<(OutsideCallee, CallerShare)>,
 }
 
 /// A branch that goes only one way for one caller, and mostly another for the rest.
@@ -84,6 +88,7 @@ pub(super) struct Analyser<'r, 'a> {
     pub ranking: &'r Ranking,
     pub callers: Callers<'a>,
     pub user_calls: UserCalls<'r>,
+    pub boundary: Option<&'r Boundary<'a>>,
     /// The paths that the flame graph leads to, by function and number.
     pub linked: HashSet<(usize, u64)>,
 }
@@ -137,13 +142,8 @@ impl<'a> Analyser<'_, 'a> {
                 is_misjudged: function::is_misjudged(ranked.count, edge_estimate),
                 samples: ranking.samples(ranked.samples, ranked.count),
                 site: analysis.router.site(&path),
-                callers: self
-                    .callers
-                    .of_path(index, ranked.id)
-                    .into_iter()
-                    .take(MOST_CALLERS)
-                    .map(|it| self.named(it))
-                    .collect(),
+                callers: self.main_callers(index, ranked.id),
+                outside: self.outside(function, ranked),
                 alternative: analysis.alternative(&path),
                 path,
             }
@@ -177,6 +177,41 @@ impl<'a> Analyser<'_, 'a> {
             misranked,
             correlations,
         }
+    }
+
+    /// Calls that the optimiser copied from one line are one caller.
+    fn main_callers(&self, function: usize, path: u64) -> Vec<CallerShare> {
+        const MOST_SITES: usize = 32;
+        let mut merged: Vec<CallerShare> = Vec::new();
+        for new in self
+            .callers
+            .of_path(function, path)
+            .into_iter()
+            .take(MOST_SITES)
+            .map(|it| self.named(it))
+        {
+            let line = |it: &CallerShare| it.at.as_ref().map(|at| at.line);
+            match merged.iter_mut().find(|old| old.name == new.name && line(old) == line(&new)) {
+                Some(old) => old.share += new.share,
+                None => merged.push(new),
+            }
+        }
+        merged.sort_by(|one, other| other.share.total_cmp(&one.share));
+        merged.truncate(MOST_CALLERS);
+        merged
+    }
+
+    fn outside(&self, function: &Function, path: &RankedPath) -> Vec<(OutsideCallee, CallerShare)> {
+        let Some((boundary, (event, _))) = self.boundary.zip(self.ranking.sampling.as_ref()) else {
+            return Vec::new();
+        };
+        let mut times = boundary.times(function, function.paths.get(&path.id), event);
+        times.sort_by_key(|it| Reverse(it.in_library.saturating_add(it.in_kernel)));
+        let named = times.into_iter().take(MOST_CALLERS).map(|it| {
+            let share = (it.in_library as f64 + it.in_kernel as f64) / path.samples.max(1) as f64;
+            (it.callee, CallerShare::new(function, it.site, self.query.library, share))
+        });
+        named.collect()
     }
 
     fn named(&self, (caller, share): (Caller, f64)) -> CallerShare {

@@ -11,6 +11,7 @@ mod function;
 mod hot;
 mod independence;
 mod ranking;
+mod time;
 mod unseen;
 
 use std::collections::HashMap;
@@ -27,7 +28,9 @@ pub use self::function::{Alternative, DEEPEST_EDGE_RANK, Misranked, UnexecutedPa
 use self::hot::Analyser;
 pub use self::hot::{HotFunction, HotPath, Specialization};
 use self::ranking::{RankedFunction, Ranking};
+pub use self::time::{OutsideCall, TimeSplit};
 use crate::calls::{CallGraph, CallTree, Callers};
+use crate::outside::Boundary;
 use crate::route::Library;
 use crate::select::{FunctionFilter, PathId};
 use crate::source::Sources;
@@ -123,6 +126,8 @@ pub struct Report<'a> {
     pub breakdown: Option<Breakdown>,
     /// For a page, if there are calling contexts.
     pub flame: Option<Flame>,
+    /// With samples and calling contexts.
+    pub time_split: Option<TimeSplit>,
     /// Without samples, what the top functions call that no cost includes, and how often.
     pub unseen_calls: Vec<(String, u128)>,
 }
@@ -179,8 +184,9 @@ impl<'a> Report<'a> {
         let graph = LazyLock::new(|| CallGraph::of(&tree));
         let event = ranking.sampling.as_ref().filter(|_| query.sort == Sort::Time);
         let user_calls = |function| callers::in_user_code(&graph, function, event.map(|it| &*it.0));
+        let boundary = Boundary::of(program);
         let has_flame = query.extent == Extent::Page && !program.contexts.is_empty();
-        let flame = has_flame.then(|| Flame::of(&tree, query, &ranking));
+        let flame = has_flame.then(|| Flame::of(&tree, query, &ranking, boundary.as_ref()));
         let analyser = Analyser {
             program,
             query,
@@ -188,6 +194,7 @@ impl<'a> Report<'a> {
             ranking: &ranking,
             callers: Callers::of(program),
             user_calls: &user_calls,
+            boundary: boundary.as_ref(),
             linked: flame.iter().flat_map(|it| &it.frames).filter_map(|it| it.path).collect(),
         };
         let analyse = |(position, sum): (usize, &RankedFunction)| {
@@ -217,6 +224,9 @@ impl<'a> Report<'a> {
                 .by
                 .map(|unit| Breakdown::of(program, query, &ranking, &user_calls, unit)),
             flame,
+            time_split: boundary
+                .as_ref()
+                .and_then(|it| TimeSplit::of(program, query, &ranking, it, &user_calls)),
             unseen_calls: match ranking.sampling {
                 None => unseen::calls(
                     program,

@@ -8,6 +8,10 @@ use super::contexts::{Tree, add_tally};
 use super::linked::Linked;
 use crate::Error;
 use crate::v1::records::{SLOT_READY, SampleRecord};
+use crate::v2::tallies::outside;
+
+/// The bits of a slot's tree from here up say where its samples were taken.
+const OUTSIDE_SHIFT: u32 = 40;
 
 #[derive(Default)]
 struct EventSamples {
@@ -47,8 +51,13 @@ impl Samples {
         for (event, EventSamples { taken, charged }) in self.0 {
             let mut on_paths = 0u64;
             for (build, function, path, samples) in charged {
-                let tally = Tally { count: 0, samples: [(event.0.clone(), samples)].into() };
-                if let Some(tree) = trees.iter().find(|tree| tree.link == build) {
+                let mut tally =
+                    Tally { samples: [(event.0.clone(), samples)].into(), ..Tally::default() };
+                if let Some(tree) =
+                    trees.iter().find(|tree| tree.link == build % (1 << OUTSIDE_SHIFT))
+                {
+                    let at = outside(build >> OUTSIDE_SHIFT).filter(|_| samples != 0);
+                    tally.outside.extend(at.map(|at| ((event.0.clone(), at), samples)));
                     // A running program may have added the node since the tree was read.
                     let Some(&context) = tree.contexts.get(&function) else { continue };
                     add_tally(profile, context, path, &tally)?;

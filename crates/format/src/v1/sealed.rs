@@ -47,7 +47,7 @@ pub(crate) fn decode(
         let id = codec::hash(stored.map);
         let mut build = build_of(stored.map)?;
         for SealedPath { function, path, count, samples } in stored.paths {
-            if build.record(function, path, &Tally { count, samples })? {
+            if build.record(function, path, &Tally { count, samples, ..Tally::default() })? {
                 profile.losses.insert(Loss::Saturated);
             }
         }

@@ -11,7 +11,7 @@ mod numbering;
 mod part;
 pub(crate) mod records;
 pub(crate) mod sealed;
-mod tallies;
+pub mod tallies;
 
 /// The columns of a part.
 mod kinds {

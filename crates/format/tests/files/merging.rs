@@ -15,7 +15,8 @@ fn profile_of(entries: &[Entry]) -> Profile {
     for &(name, path, count, samples, started) in entries {
         let map = module(["a.c", "b.c", "c.c"][name]);
         let (id, mut build) = reader.build(&encode_map(&map).unwrap()).unwrap();
-        let tally = Tally { count, samples: [("time".to_owned(), samples)].into() };
+        let tally =
+            Tally { count, samples: [("time".to_owned(), samples)].into(), ..Tally::default() };
         assert!(!build.record(0, path, &tally).unwrap());
         profile.add_build(id, build);
         profile.add_starts(format!("/bin/{}", started % 2).into(), [(id, started)]);

@@ -119,7 +119,9 @@ impl<'a> Stacks<'a> {
                 for (event, &samples) in &tally.samples {
                     let amount =
                         self.export.events.get(event).map_or(0, |it| it.amount(samples) as u64);
-                    for (location, part) in line_cost::spread(function, &path, amount) {
+                    for (_, location, part) in
+                        line_cost::spread(function, &path, tally, event, amount)
+                    {
                         *stacks
                             .samples
                             .entry(event)

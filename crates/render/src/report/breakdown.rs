@@ -68,7 +68,9 @@ impl View<'_> {
                     );
                 }
             }
-            let mut words = vec![row.name.clone(), phrases::site(&row.at), source];
+            let at = if row.user_code.is_some() { &row.user_code } else { &row.at };
+            let mut words =
+                vec![phrases::for_user(&row.user_code, &row.name), phrases::site(at), source];
             words.truncate(word_titles.len());
             (figures, words)
         };
@@ -93,7 +95,7 @@ impl View<'_> {
         }));
         if self.report.sampling.is_some() && breakdown.unit != Unit::Function {
             sentences
-                .push("Within one path, samples are divided as its instructions are.".to_owned());
+                .push("A path's samples are divided among its lines as its instructions are, except those known to be in a call.".to_owned());
         }
         sentences.join(" ")
     }

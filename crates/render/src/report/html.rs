@@ -16,7 +16,7 @@ use pathprof_profile::map::ScopeId;
 use pathprof_profile::text::{escape_path, truncate};
 use rayon::prelude::*;
 
-use super::{FunctionView, PathView, Tick, View, phrases};
+use super::{FunctionView, PathView, Tick, View, phrases, time};
 use crate::json::object;
 use crate::numbers::{counted, percent, thousands};
 

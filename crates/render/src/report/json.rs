@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use pathprof_analysis::outside::OutsideCallee;
 use pathprof_analysis::report::{CallerShare, LeftOut, Row, Samples, Sort};
 use pathprof_analysis::route::{Decision, InlineFrame};
 use pathprof_analysis::source::SourceState;
@@ -45,6 +46,16 @@ pub fn write(out: &mut dyn Write, view: &View) -> io::Result<()> {
         specializations: Vec<_> = view.specializations().into_iter().map(specialization).collect(),
         sources: Vec<_> = view.sources.iter().map(source).collect(),
         notes: Vec<String> = view.notes(),
+        time_split: Option<_> = report.time_split.as_ref().map(|split| object! {
+            own: f64 = split.own,
+            libraries: f64 = split.libraries,
+            kernel: f64 = split.kernel,
+            calls = Vec::from_iter(split.calls.iter().map(|call| object! {
+                #[serde(flatten)]
+                call = outside(&call.callee, &call.caller),
+                kernel: f64 = call.kernel,
+            })),
+        }),
         unseen_calls = Vec::from_iter(report.unseen_calls.iter().map(|(name, calls)| object! {
             name: &str = name,
             calls: u128 = *calls,
@@ -121,6 +132,7 @@ fn path(view: &PathView) -> impl Serialize {
             choice = choice(&step.decision, &step.outcome),
             share_of_all_paths: Option<f64> = step.share,
         })),
+        outside: Vec<_> = hot.outside.iter().map(|(callee, call)| outside(callee, call)).collect(),
         callers: Vec<_> = hot.callers.iter().map(caller).collect(),
         alternative: Option<_> = hot.alternative.as_ref().map(|other| object! {
             id: String = other.id.to_string(),
@@ -216,6 +228,15 @@ fn caller(caller: &CallerShare) -> impl Serialize {
         file: Option<String> = caller.at.as_ref().map(|at| at.origin.file_name()),
         line: Option<u32> = caller.at.as_ref().map(|at| at.line),
         share: f64 = caller.share,
+    }
+}
+
+fn outside(callee: &OutsideCallee, call: &CallerShare) -> impl Serialize {
+    object! {
+        callee: Option<&str> = if let OutsideCallee::Named(name) = callee { Some(name) } else { None },
+        indirect: bool = *callee == OutsideCallee::Pointer,
+        #[serde(flatten)]
+        caller = caller(call),
     }
 }
 

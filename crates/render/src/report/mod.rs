@@ -8,6 +8,7 @@ pub mod json;
 mod notes;
 mod phrases;
 pub mod text;
+mod time;
 
 use std::collections::HashSet;
 

@@ -72,7 +72,7 @@ impl View<'_> {
         let calls = calls.chain(more).reduce(|list, next| format!("{list}, {next}"))?;
         Some(format!(
             "Hot code calls functions that are not instrumented, whose work is in none of these \
-             figures: {calls}. To see where the time goes, build with --pp-mode=sample."
+             figures: {calls}. To see where the time goes, build with --pp-for=time."
         ))
     }
 
@@ -194,8 +194,12 @@ impl PathView<'_> {
 
 /// A function of the standard library is named after the user's code that it works for.
 pub fn name(hot: &HotFunction) -> String {
-    let user = hot.user_code.as_ref().map(|frame| format!("{} in ", frame.origin.name()));
-    user.unwrap_or_default() + &hot.short_name
+    for_user(&hot.user_code, &hot.short_name)
+}
+
+pub fn for_user(user_code: &Option<InlineFrame>, name: &str) -> String {
+    user_code.as_ref().map(|frame| format!("{} in ", frame.origin.name())).unwrap_or_default()
+        + name
 }
 
 /// `file:line` without folders, or as much of it as is known.

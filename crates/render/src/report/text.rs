@@ -6,7 +6,7 @@ use pathprof_profile::text::escape;
 
 use super::breakdown::BreakdownTable;
 use super::phrases::{self, name};
-use super::{PathView, View};
+use super::{PathView, View, time};
 use crate::drawing;
 use crate::numbers::{compact, percent};
 use crate::table::{Column, Table};
@@ -14,11 +14,19 @@ use crate::terminal::{FAINT, PLAIN, STRONG, WARNING, paragraph, truncate, trunca
 
 pub fn write(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
     match view.breakdown() {
-        Some(table) => write_breakdown(out, view, table, columns)?,
+        Some(table) => {
+            write_headline(out, view, columns)?;
+            let footer = write_table(out, table, columns)?;
+            write_footer(out, view, footer, columns)?;
+        }
         None => write_ranking(out, view, columns)?,
     }
     if !view.report.paths.is_empty() && view.report.breakdown.is_none() {
         paragraph(out, FAINT, phrases::ROUTE_KEY, columns)?;
+        if let Some(table) = view.outside_calls() {
+            let footer = write_table(out, table, columns)?;
+            footer.iter().try_for_each(|text| paragraph(out, PLAIN, text, columns))?;
+        }
         view.top_paths().try_for_each(|path| write_path(out, view, path, columns))?;
         write_findings(out, view, columns)?;
         write_functions(out, view, columns)?;
@@ -60,20 +68,19 @@ pub fn write_ranking(out: &mut dyn Write, view: &View, columns: usize) -> io::Re
     write_footer(out, view, view.left_out(&view.report.paths_left_out, "path"), columns)
 }
 
-fn write_breakdown(
+/// Returns its footer.
+fn write_table(
     out: &mut dyn Write,
-    view: &View,
     breakdown: BreakdownTable,
     columns: usize,
-) -> io::Result<()> {
-    write_headline(out, view, columns)?;
+) -> io::Result<Option<String>> {
     title(out, &breakdown.title, "", columns)?;
     let figures = breakdown.figure_titles.iter().map(|title| Column::figures(title));
-    let words = breakdown.word_titles.iter().zip([Column::name, Column::name, Column::words]);
+    let words = breakdown.word_titles.iter().zip([Column::words, Column::name, Column::words]);
     let mut table = Table::new(figures.chain(words.map(|(title, column)| column(title))).collect());
     breakdown.rows.into_iter().for_each(|(figures, words)| table.row([figures, words].concat()));
     table.write(out, columns)?;
-    write_footer(out, view, Some(breakdown.footer).filter(|text| !text.is_empty()), columns)
+    Ok(Some(breakdown.footer).filter(|text| !text.is_empty()))
 }
 
 fn write_headline(out: &mut dyn Write, view: &View, columns: usize) -> io::Result<()> {
@@ -91,6 +98,7 @@ fn write_footer(
     footer
         .into_iter()
         .chain(view.unseen_calls())
+        .chain(view.time_split())
         .try_for_each(|text| paragraph(out, PLAIN, &text, columns))
 }
 
@@ -114,7 +122,9 @@ fn write_path(out: &mut dyn Write, view: &View, path: &PathView, columns: usize)
     let heading = format!("{}. {name}#{}, {share} of the {measure}", hot.rank, hot.id);
     title(out, &heading, &phrases::place(path.owner), columns)?;
     paragraph(out, PLAIN, &view.figures(hot), columns)?;
-    phrases::callers(hot).iter().try_for_each(|callers| paragraph(out, PLAIN, callers, columns))?;
+    for sentence in time::of_path(hot).into_iter().chain(phrases::callers(hot)) {
+        paragraph(out, PLAIN, &sentence, columns)?;
+    }
     drawing::terminal::write(out, &path.drawing, columns)?;
     if let Some((id, predicate)) = path.alternative() {
         paragraph(

@@ -81,10 +81,21 @@ pub fn read_clock(clock: libc::clockid_t) -> Result<u64> {
 
 /// How often this thread has given up its core willingly, and how often not.
 pub fn context_switches() -> (u64, u64) {
+    let usage = thread_usage();
+    (usage.ru_nvcsw as u64, usage.ru_nivcsw as u64)
+}
+
+/// The nanoseconds that the calling thread has spent in the kernel.
+pub fn system_time() -> u64 {
+    let time = thread_usage().ru_stime;
+    time.tv_sec as u64 * SECOND + time.tv_usec as u64 * 1000
+}
+
+fn thread_usage() -> libc::rusage {
     // SAFETY: `rusage` holds only integers.
     let mut usage: libc::rusage = unsafe { zeroed() };
     let _ = call!(SYS_getrusage, libc::RUSAGE_THREAD, &raw mut usage);
-    (usage.ru_nvcsw as u64, usage.ru_nivcsw as u64)
+    usage
 }
 
 /// Sleeps while `word` holds `value`, for some nanoseconds at most, and returns whether the time ran
