@@ -184,3 +184,16 @@ fn calls_that_never_return_keep_their_callers() {
     assert_eq!(named(&calls["functions"], "after")["calls"], 1);
     assert_eq!(named(&calls["functions"], "main")["inclusive_cost"], calls["total_cost"]);
 }
+
+#[test]
+fn a_root_that_never_returns_was_called() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "end.c",
+        "#include <stdlib.h>\nvoid end(void) { exit(0); }\nint main(void) { end(); }",
+    );
+    let program = sandbox.build("end.c", &["-O0", "-g"], "context=on");
+    sandbox.command(&program).succeeds();
+    let calls = json(&sandbox, "calls");
+    assert_eq!(["main", "end"].map(|name| &named(&calls["functions"], name)["calls"]), [1, 1]);
+}

@@ -73,7 +73,9 @@ impl<'a> CallGraph<'a> {
             Vec::from_iter(program.functions.iter().map(|_| FunctionCosts::default()));
         for node in &tree.nodes {
             let costs = &mut functions[node.function];
-            costs.calls = costs.calls.saturating_add(node.entries);
+            // Something called a root that did any work, even if `exit` ended its first path.
+            let least = node.parent.is_none() && node.inclusive != Amount::default();
+            costs.calls = costs.calls.saturating_add(node.entries.max(least.into()));
             costs.own += &node.own;
         }
         let mut graph = Self { tree, functions, edges: edges(tree) };
