@@ -24,7 +24,7 @@ __attribute__((noinline, unused)) static void wide(unsigned long bits) {
 }
 
 // Distinct for distinct arguments below 2^40, and spread over all of wide's paths.
-static inline unsigned long scattered(unsigned long index) {
+__attribute__((always_inline)) static inline unsigned long scattered(unsigned long index) {
   return index * 0x9e3779b97f4a7c15 & 0xffffffffff;
 }
 

@@ -121,6 +121,8 @@ impl TailCall {
         };
         value == self.call.value()
             || (depth == 0 && value.is_undefined())
+            // Constant propagation has replaced the result of a recursion.
+            || (depth == 0 && may_accumulate && value.as_integer().is_some())
             // These return their first argument.
             || (self.call.calls("llvm.mem") && value == self.call.operand(0))
             || (depth < 4 && value.as_instruction().is_some_and(passes_result_on))
