@@ -183,6 +183,18 @@ fn a_build_script_may_build_for_another_target() {
 }
 
 #[test]
+fn documentation_tests_replace_those_of_an_older_build() {
+    in_package(
+        r#"test='/// ```\n/// app::f();\n/// ```\n'
+        for name in old new; do
+          printf "$test///\n${test/f()/g()}pub fn f() { $name() } pub fn g() { $name() } fn $name() {}" > src/lib.rs
+          pathprof cargo test --doc
+        done
+        test "$(calls app::old) $(calls app::new)" = "0 2""#,
+    );
+}
+
+#[test]
 fn bitcode_that_no_plugin_will_see_is_named() {
     in_package(
         r#"RUSTFLAGS='-Clink-arg=-Wl,--lto-O0' pathprof cargo build --release 2> said

@@ -1,5 +1,6 @@
 //! What the linker made of the executable or library that holds this copy of the runtime.
 
+use core::ffi::CStr;
 use core::ops::Range;
 
 use pathprof_abi::file::ModulePlace;
@@ -38,6 +39,16 @@ pub fn modules() -> &'static [ModuleDescriptor] {
     let count = descriptors().len() / size_of::<ModuleDescriptor>();
     // SAFETY: the linker put the descriptors side by side in the section.
     unsafe { core::slice::from_raw_parts(descriptors().start as *const _, count) }
+}
+
+/// A time of starting and a name, to record in place of the true ones. `pathprof cargo` links them
+/// into documentation tests, whose paths are never the same twice.
+pub fn alias() -> Option<(u64, &'static [u8])> {
+    let alias = rt_core::weak_address!(pathprof_abi::symbol!(image_alias));
+    // SAFETY: the address is null, or that of a word and then a C string.
+    (!alias.is_null()).then(|| unsafe {
+        (alias.cast::<u64>().read_unaligned(), CStr::from_ptr(alias.add(8).cast()).to_bytes())
+    })
 }
 
 fn address(module: &ModuleDescriptor, distance: i64) -> usize {

@@ -15,9 +15,10 @@ use crate::image;
 impl ProfileFile {
     /// Notes that this build of the executable or library has started.
     pub fn note_start(&mut self, name: &[u8]) -> sys::Result<()> {
+        let (now, name) = image::alias().unwrap_or_else(|| (sys::nanoseconds_since_1970(), name));
         let builds = image::modules().iter().map(|module| module.build);
         let (count, checksum) = (builds.len(), image_checksum(builds.clone(), name));
-        let (images, now) = (&self.header()?.images, sys::nanoseconds_since_1970());
+        let images = &self.header()?.images;
         if let Some((_, image)) =
             self.find(images, |image: &ImageRecord| image.checksum == checksum)?
         {

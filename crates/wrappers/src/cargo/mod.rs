@@ -7,9 +7,9 @@
 
 mod arguments;
 mod config;
-mod output_link;
 mod plan;
 mod role;
+mod runtime_symbols;
 pub(crate) mod rustc;
 pub mod rustc_wrapper;
 mod unit;
@@ -25,9 +25,9 @@ use pathprof_toolchain::{Platform, platform};
 
 use self::arguments::Arguments;
 use self::config::Config;
-use self::output_link::OutputLink;
 use self::plan::BuildPlan;
 pub use self::role::Role;
+use self::runtime_symbols::OutputLink;
 
 pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let arguments = Arguments::parse(words)?;

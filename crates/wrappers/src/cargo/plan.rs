@@ -15,8 +15,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::arguments::Arguments;
 use super::config::Config;
-use super::output_link;
 use super::role::Role;
+use super::runtime_symbols;
 use super::rustc::Rustc;
 use crate::cache;
 use crate::tools::Tools;
@@ -73,7 +73,7 @@ impl BuildPlan {
         let folder = target_dir.join("wrapper");
         fs_err::create_dir_all(folder.join(DEPENDENCY_LIST))?;
         let for_clang = tools.instrumenting_linker()?.into_iter().chain(for_linker(&tools.runtime));
-        let for_clang = for_clang.chain([output_link::write_definition(&folder)?.into()]);
+        let for_clang = for_clang.chain([runtime_symbols::define_output_link(&folder)?.into()]);
         let mut link_flags = vec![joined("-Clinker=", &tools.clang)];
         link_flags.extend(for_clang.map(|flag| joined("-Clink-arg=", flag)));
         Ok(Self {

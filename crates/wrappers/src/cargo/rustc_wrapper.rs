@@ -1,7 +1,7 @@
 //! What pathprof does when Cargo runs it in place of rustc or rustdoc.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -10,11 +10,14 @@ use anyhow::{Context, Result};
 use pathprof_options::VARIABLE;
 use pathprof_system::destination::shell_word;
 use pathprof_system::launch;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::plan::{BuildPlan, DEPENDENCY_KEY, IN_BUILD_SCRIPT, PLAN, member_key};
 use super::role::Role;
+use super::runtime_symbols::define_image_alias;
 use super::unit::{KEEP_UNUSED, Unit};
 use crate::audit;
+use crate::words::joined;
 
 pub fn run(role: Role, arguments: &[OsString]) -> Result<ExitCode> {
     let plan = BuildPlan::inherited()?;
@@ -52,6 +55,12 @@ pub fn run(role: Role, arguments: &[OsString]) -> Result<ExitCode> {
             .args(&plan.link_flags)
             .args(unit.link_flags(plan.at_source, plan.keeps_unused))
             .env(VARIABLE, options()?);
+    }
+    if role == Role::Rustdoc {
+        // Other arguments make other programs, as they do for Cargo's own tests.
+        let digest = xxh3_64(arguments.join(OsStr::new("\0")).as_encoded_bytes());
+        let alias = define_image_alias(&plan.folder, &format!("doc-tests-{digest:016x}"))?;
+        command.arg(joined("-Clink-arg=", alias));
     }
     let status = launch::spawn(&mut command)?.wait()?;
     if !status.success() {
