@@ -23,15 +23,9 @@ pub fn test() -> Result<()> {
         if llvm != Llvm::PREFERRED {
             cargo.args(FOR_EACH_LLVM.iter().flat_map(|name| ["--test", name]));
             // The random programs cover these modes' code, and their runtimes know no LLVM.
-            cargo.args([
-                "--",
-                "--skip",
-                "[mode=sample]",
-                "--skip",
-                "[mode=trace]",
-                "--skip",
-                "[mode=context]",
-            ]);
+            let skipped =
+                ["sample", "trace", "context"].map(|mode| format!("--skip=[mode={mode}]"));
+            cargo.arg("--").args(skipped);
         }
         cargo.env("PATHPROF_TEST_LLVM", llvm.major().to_string());
         cargo.env("PATHPROF_TEST_BIN", &built.command);

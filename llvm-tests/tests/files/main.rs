@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
+use llvm_tests::Mode;
 
 use script::Script;
 
@@ -35,14 +36,28 @@ fn collect(path: &Path, files: &mut Vec<PathBuf>) {
     }
 }
 
+/// Counting runs every variant of a file, and the other modes share them out: each takes a third.
+/// `--include-ignored` runs the rest.
+fn is_in_short_set(scripts: &[Script], index: usize) -> bool {
+    let mode = scripts[index].mode;
+    let Some(turn) =
+        [Mode::Sample, Mode::Trace, Mode::Context].iter().position(|&it| mode == Some(it))
+    else {
+        return true;
+    };
+    let in_mode = |scripts: &[Script]| scripts.iter().filter(|it| it.mode == mode).count();
+    let shares = in_mode(scripts).min(3);
+    in_mode(&scripts[..index]) % shares == turn % shares
+}
+
 fn trials_for(root: &Path, file: &Path) -> Vec<Trial> {
     let name = file.strip_prefix(root).unwrap().display().to_string();
     match Script::variants_of(file, name.starts_with("programs")) {
-        Ok(scripts) => scripts
-            .into_iter()
-            .map(|script| {
+        Ok(scripts) => (0..scripts.len())
+            .map(|index| {
+                let script = scripts[index].clone();
                 let name = format!("{name}{}", script.label());
-                let ignored = !script.applies_here();
+                let ignored = !script.applies_here() || !is_in_short_set(&scripts, index);
                 Trial::test(name, move || {
                     run::run(&script).map_err(|error| format!("{error:#}").into())
                 })
