@@ -91,7 +91,7 @@ pub const PROJECTS: [Project; 8] = [
         script: "pathprof cargo test --features ripgrep/pcre2 --tests -p ripgrep -p grep-pcre2",
         function: "grep_pcre2::matcher::RegexMatcherBuilder::new",
         known_calls: Some(
-            "for _ in 1 2 3; do target/pathprof/*/debug/rg -qP 'a(?=m)' Cargo.toml; done; echo 3",
+            "for _ in 1 2 3; do target/pathprof/*/debug/rg -qP 'm(?=e)' Cargo.toml; done; echo 3",
         ),
     },
     Project {
