@@ -1,10 +1,12 @@
 //! Which functions and paths a command looks at.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use pathprof_options::pattern::FunctionPattern;
 
-use pathprof_profile::map::{Block, LocationId};
+use pathprof_profile::index::ModuleIndex;
+use pathprof_profile::map::{Block, Location, LocationId, ModuleMap};
 use pathprof_profile::names::demangle;
 use pathprof_profile::program::{Function, Program};
 use pathprof_profile::short_name::short_name;
@@ -78,19 +80,43 @@ impl FunctionFilter {
 pub struct Selector<'a> {
     filter: &'a FunctionFilter,
     symbols: HashMap<Vec<u8>, bool>,
+    /// Whether each part of each module has any such code.
+    parts: HashMap<(*const ModuleIndex, usize), bool>,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(filter: &'a FunctionFilter) -> Self {
-        Self { filter, symbols: HashMap::new() }
+        Self { filter, symbols: HashMap::new(), parts: HashMap::new() }
     }
 
     /// Whether a location is in such a function, or in anything that it inlined in turn.
     pub fn covers(&mut self, function: &Function, location: LocationId) -> bool {
         let module = &*function.module;
-        module.inline_stack(location).filter(|at| at.inlined_at.is_some()).any(|at| {
-            let symbol = &module[module[at.scope].symbol];
-            self.symbols.get(symbol).copied().unwrap_or_else(|| {
+        module.inline_stack(location).any(|at| self.is_inlined_match(module, at))
+    }
+
+    /// For each block of a function, whether it has such code. It may be empty if none has.
+    pub fn blocks(&mut self, function: &Function) -> Vec<bool> {
+        // A look at each part, which is then dropped, spares keeping a huge program's maps decoded.
+        let (part, _) = function.build.locate(function.index as u32);
+        let key = (Arc::as_ptr(&function.build), part);
+        if !self.parts.contains_key(&key) {
+            let any =
+                |map: &ModuleMap| map.locations.iter().any(|at| self.is_inlined_match(map, at));
+            let has_any = function.build.peek(part, any).unwrap_or(false);
+            self.parts.insert(key, has_any);
+        }
+        if !self.parts[&key] {
+            return Vec::new();
+        }
+        let has_code = |block: &Block| block.locations.iter().any(|&at| self.covers(function, at));
+        function.map().blocks.iter().map(has_code).collect()
+    }
+
+    fn is_inlined_match(&mut self, module: &ModuleMap, at: &Location) -> bool {
+        let symbol = &module[module[at.scope].symbol];
+        at.inlined_at.is_some()
+            && self.symbols.get(symbol).copied().unwrap_or_else(|| {
                 let name = short_name(&demangle(symbol));
                 let matches =
                     |it: &Pattern| it.matches_symbol(symbol) || it.matches_symbol(name.as_bytes());
@@ -99,13 +125,6 @@ impl<'a> Selector<'a> {
                     .entry(symbol.into())
                     .or_insert(self.filter.patterns.iter().any(matches))
             })
-        })
-    }
-
-    /// For each block of a function, whether it has such code.
-    pub fn blocks(&mut self, function: &Function) -> Vec<bool> {
-        let has_code = |block: &Block| block.locations.iter().any(|&at| self.covers(function, at));
-        function.map().blocks.iter().map(has_code).collect()
     }
 }
 
