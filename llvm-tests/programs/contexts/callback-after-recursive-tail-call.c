@@ -9,7 +9,7 @@ static volatile int sink;
 
 int recursive(int depth);
 
-__attribute__((noinline)) int leaf(int n) { return sink = n; }
+__attribute__((noinline)) int leaf(int n) { return sink + n; }
 
 __attribute__((noinline)) void second(void) { sink = 2; }
 
