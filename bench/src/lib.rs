@@ -49,6 +49,29 @@ impl Workload {
     /// Programs of other kinds, which show whether tuning on the six carries over.
     pub const HELD_OUT: [Self; 2] = [Self::Pcre2, Self::Meshopt];
 
+    /// The six and the two that were held out.
+    pub const EIGHT: [Self; 8] = [
+        Self::Lua,
+        Self::Sqlite,
+        Self::Zlib,
+        Self::Zstd,
+        Self::Json,
+        Self::Kernels,
+        Self::Pcre2,
+        Self::Meshopt,
+    ];
+
+    /// The arguments for another input than [`Program::run_args`] gives, on which PGO trains.
+    pub fn training_args(self) -> Result<Vec<OsString>> {
+        Ok(vec![match self {
+            Self::Lua => driver("lua_training.lua").into(),
+            Self::Zlib | Self::Zstd | Self::Pcre2 => {
+                zstd_dir()?.join("compress/zstd_compress.c").into()
+            }
+            _ => "training".into(),
+        }])
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Lua => "lua",
@@ -86,7 +109,7 @@ impl Workload {
                     .run_on(sqlite_dir()?.join("sqlite3.c"))
             }
             Self::Zstd => {
-                let zstd = crate_sources("zstd-sys", "2.2.1")?.join("zstd/lib");
+                let zstd = zstd_dir()?;
                 Program::driven_by("codec_work.c")
                     .using(&zstd, &["-DZSTD", "-DZSTD_DISABLE_ASM"])
                     .compiling(sources_in(&zstd.join("common"), &[])?)
@@ -153,6 +176,10 @@ impl Program {
 /// A file in `bench/workloads/`.
 pub fn driver(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("workloads").join(name)
+}
+
+fn zstd_dir() -> Result<PathBuf> {
+    Ok(crate_sources("zstd-sys", "2.2.1")?.join("zstd/lib"))
 }
 
 fn sqlite_dir() -> Result<PathBuf> {

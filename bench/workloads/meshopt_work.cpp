@@ -1,16 +1,17 @@
 // Floating-point geometry: reorders, simplifies, clusters and rasterises a terrain. Prints one checksum.
+// With an argument it runs on other data, for training.
 #include <cmath>
 #include <cstdio>
 #include <vector>
 
 #include "meshoptimizer.h"
 
-int main() {
-  const unsigned side = 320, vertices = side * side, stride = 3 * sizeof(float);
+int main(int argc, char **) {
+  const unsigned side = argc > 1 ? 190 : 320, vertices = side * side, stride = 3 * sizeof(float);
   std::vector<float> points;
   std::vector<unsigned> mesh;
   for (unsigned at = 0; at < vertices; at++) {
-    float x = at % side, y = at / side;
+    float x = at % side * (argc > 1 ? 2.5f : 1), y = at / side;
     points.insert(points.end(), {x, y, 20 * std::sin(x / 23) * std::cos(y / 17) + std::sin(x * y / 90)});
     if (x + 1 < side && y + 1 < side)
       mesh.insert(mesh.end(), {at, at + 1, at + side, at + 1, at + side + 1, at + side});

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use llvm_tests::fuzz::{Case, Generator};
+use llvm_tests::fuzz::{Case, Generator, Trainer};
 use llvm_tests::{Mode, artefacts};
 
 /// Checks random programs against the oracle, and shrinks those that fail
@@ -28,6 +28,9 @@ struct Fuzz {
     /// Use only the seeds that choose these modes: count, sample, trace, context or time
     #[arg(long, value_delimiter = ',')]
     mode: Vec<Mode>,
+    /// Rebuild each program with its own profile, a stale one or another's, and compare what it prints
+    #[arg(long)]
+    pgo: bool,
     /// How many programs of IR share a module
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
@@ -75,7 +78,12 @@ fn main() -> Result<()> {
             if out_of_time || fuzz.programs.is_some_and(|programs| index >= programs) {
                 return Ok(());
             }
-            fuzz.check(&case, &totals)?;
+            match fuzz.pgo {
+                true => {
+                    check_pgo(&case, Trainer::ALL[seed as usize % Trainer::ALL.len()], &totals)?
+                }
+                false => fuzz.check(&case, &totals)?,
+            }
         }
     };
     let jobs =
@@ -86,11 +94,30 @@ fn main() -> Result<()> {
     })?;
 
     let Totals { clean, set_aside, failed, distinct_paths, path_runs } = totals.into_inner()?;
-    println!(
-        "{clean} programs agreed with the oracle, on {path_runs} runs of {distinct_paths} paths. \
-         {set_aside} were set aside. {failed} failed."
-    );
+    let result = match fuzz.pgo {
+        true => "behaved the same with a profile".into(),
+        false => format!("agreed with the oracle, on {path_runs} runs of {distinct_paths} paths"),
+    };
+    println!("{clean} programs {result}. {set_aside} were set aside. {failed} failed.");
     ensure!(failed == 0, "some programs failed");
+    Ok(())
+}
+
+fn check_pgo(case: &Case, trainer: Trainer, totals: &Mutex<Totals>) -> Result<()> {
+    let outcome = case.check_pgo(trainer);
+    let mut totals = totals.lock().expect("a worker panicked");
+    match outcome {
+        Ok(true) => totals.clean += case.programs() as u64,
+        Ok(false) => totals.set_aside += case.programs() as u64,
+        Err(error) => {
+            let folder = case.save(&artefacts::target_dir().join("fuzz"))?;
+            eprintln!(
+                "FAILED {case}, trained on {trainer:?}, saved in {}\n{error:#}",
+                folder.display()
+            );
+            totals.failed += 1;
+        }
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use llvm_tests::fuzz::{Case, Generator};
+use llvm_tests::fuzz::{Case, Generator, Trainer};
 
 fn main() -> ExitCode {
     // 40 seeds are once round the levels, the values of `at` and the modes.
@@ -12,7 +12,15 @@ fn main() -> ExitCode {
     let trials = samples.into_iter().flat_map(|(name, generator, seeds)| {
         seeds.map(move |seed| Trial::test(format!("{name}-{seed}"), move || check(generator, seed)))
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    let rebuilds = Trainer::ALL.into_iter().zip(1..).map(|(trainer, seed)| {
+        Trial::test(format!("pgo-{trainer:?}"), move || {
+            let case = Case::new(Generator::Ir { programs: 4 }, seed)?;
+            let was_checked =
+                case.check_pgo(trainer).map_err(|error| format!("{case}\n{error:#}"))?;
+            was_checked.then_some(()).ok_or("the programs were set aside".into())
+        })
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.chain(rebuilds).collect()).exit_code()
 }
 
 /// A program that runs too long proves nothing, so another that is built alike takes its place.

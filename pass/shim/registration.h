@@ -9,11 +9,14 @@ namespace pathprof {
 using namespace llvm;
 
 // The same as `Hook` in src/llvm/plugin.rs.
-enum class Hook : uint32_t { Named, BeforeOptimizer, AfterOptimizer };
+enum class Hook : uint32_t { Named, BeforeOptimizer, AfterCleanUp, AfterOptimizer };
 
 extern "C" bool pathprof_run_on_module(void *State, Module *, Hook, bool IsO0, Bytes Options);
 extern "C" bool pathprof_run_on_function(void *State, Function *, bool IsBeforeVectorizer);
 extern "C" void pathprof_drop_passes(void *State);
+
+// Those of the pipeline that this thread is running, for passes that the plugin runs itself.
+inline thread_local ModuleAnalysisManager *RunningAnalyses;
 
 struct ModulePass : PassInfoMixin<ModulePass> {
   std::shared_ptr<void> State;
@@ -21,7 +24,8 @@ struct ModulePass : PassInfoMixin<ModulePass> {
   bool IsO0;
   std::string Options;
 
-  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) {
+    RunningAnalyses = &Analyses;
     bool Changed = pathprof_run_on_module(State.get(), &M, Where, IsO0, span(Options));
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
@@ -55,7 +59,7 @@ extern "C" void pathprof_register(PassBuilder &Builder, void *Owned) {
   // Each kind of pipeline has a different first and last hook. Functions are marked, so the
   // pass does nothing the second time.
   Builder.registerPipelineStartEPCallback(At(Hook::BeforeOptimizer));
-  Builder.registerPipelineEarlySimplificationEPCallback(At(Hook::BeforeOptimizer));
+  Builder.registerPipelineEarlySimplificationEPCallback(At(Hook::AfterCleanUp));
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(At(Hook::BeforeOptimizer));
   Builder.registerOptimizerLastEPCallback(At(Hook::AfterOptimizer));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(At(Hook::AfterOptimizer));

@@ -5,6 +5,7 @@
 #include "cleanups.h"
 #include "debug_info.h"
 #include "facts.h"
+#include "profile.h"
 #include "registration.h"
 #include "signature.h"
 #include "surgery.h"

@@ -11,6 +11,7 @@ mod ir;
 mod llvm;
 mod lower;
 mod optimize;
+mod pgo;
 mod pipeline;
 mod target;
 

@@ -7,6 +7,8 @@
 //! after it              finish               instrument, finish
 //! ```
 //!
+//! `for=pgo` and `use` do all their work early, after the first clean-up: see [`pgo`].
+//!
 //! Each of LLVM's pipelines that has the first hook has the last, even the compile step of LTO. So
 //! no marker outlives its pipeline, and the state between the stages can stay in memory.
 
@@ -19,6 +21,7 @@ use crate::ir::{Unit, marker};
 use crate::llvm::{Function, Hook, Module, Passes};
 use crate::lower::{self, Lowering};
 use crate::optimize::{self, Stage};
+use crate::pgo;
 
 /// Moves markers out of the optimiser's way.
 fn simplify_markers(function: Function, unit: &Unit, stage: Stage) {
@@ -62,6 +65,25 @@ fn finish(module: Module, units: Vec<Unit>, link: Link, is_o0: bool) -> Result<(
     Ok(())
 }
 
+/// Either build of profile-guided optimisation.
+fn guide(module: Module, hook: Hook, is_o0: bool, mut options: Options) -> Result<bool, String> {
+    if !matches!(hook, Hook::AfterCleanUp | Hook::Named) || !pgo::prepare(module, is_o0) {
+        return Ok(false);
+    }
+    if let Some(profile) = &options.use_profile {
+        pgo::apply(module, profile, &instrument::directory_of(module))?;
+        return Ok(true);
+    }
+    options.at = At::Optimized;
+    let units = instrument::run(module, &options, is_o0)?;
+    if !units.is_empty() {
+        finish(module, units, options.link, is_o0)?;
+    }
+    lower::add_hooks(module, options.mode);
+    pgo::keep_functions_apart(module);
+    Ok(true)
+}
+
 #[derive(Default)]
 pub struct Pipeline {
     /// The units whose markers have yet to be lowered.
@@ -79,11 +101,14 @@ impl Passes for Pipeline {
         module.sign(SIGNATURE);
         let was_deferred = module.remove_codegen_warnings();
         let options = read_options(module, named)?;
+        if options.is_pgo() {
+            return guide(module, hook, is_o0, options);
+        }
         if let Some(for_link) = std::env::var_os(DEFER_VARIABLE) {
             defer::record(module, &options.filter, &for_link);
             return Ok(true);
         }
-        let is_early = hook == Hook::BeforeOptimizer;
+        let is_early = matches!(hook, Hook::BeforeOptimizer | Hook::AfterCleanUp);
         if self.pending.is_empty() && (options.at == At::Source || !is_early) {
             self.pending = instrument::run(module, &options, is_o0)?;
         }

@@ -16,6 +16,8 @@ pub(crate) static KEYS: &[Key] = &[
     Key { name: "filter-file", kind: Input, is_deferred: false, set: |to, value| to.filter.add_file(value.text.as_ref()) },
     Key { name: "save-ir", kind: Output, is_deferred: true, set: |to, value| { to.save_ir = Some(value.text.into()); Ok(()) } },
     Key { name: "for", kind: Text, is_deferred: true, set: set_job },
+    // The compile does all the work of profile-guided optimisation.
+    Key { name: "use", kind: Input, is_deferred: false, set: |to, value| { to.use_profile = Some(value.text.into()); Ok(()) } },
     // The link knows better what it makes.
     Key { name: "link", kind: Text, is_deferred: false, set: |to, value| value.choose(&mut to.link, LINKS) },
     Key { name: "context", kind: Text, is_deferred: true, set: |to, value| value.choose(&mut to.has_contexts, SWITCH) },
@@ -25,6 +27,7 @@ pub(crate) static KEYS: &[Key] = &[
 const JOBS: &[(&str, (Job, &str))] = &[
     ("time", (Job::Time, "at=optimized;mode=sample;context=on")),
     ("coverage", (Job::Coverage, "at=source;mode=count;context=off")),
+    ("pgo", (Job::Pgo, "at=optimized;mode=count;context=on")),
 ];
 const AT: &[(&str, At)] = &[("optimized", At::Optimized), ("source", At::Source)];
 const MODES: &[(&str, Mode)] =

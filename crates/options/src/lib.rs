@@ -34,6 +34,7 @@ pub enum Link {
 pub enum Job {
     Time,
     Coverage,
+    Pgo,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +46,8 @@ pub struct Options {
     pub link: Link,
     pub filter: Filter,
     pub save_ir: Option<PathBuf>,
+    /// A profile to optimise with, in place of instrumenting.
+    pub use_profile: Option<PathBuf>,
     /// Every key and value so far, in order.
     items: Vec<(&'static Key, OsString)>,
 }
@@ -87,6 +90,7 @@ impl Default for Options {
             link: Link::Any,
             filter: Filter::default(),
             save_ir: None,
+            use_profile: None,
             items: Vec::new(),
         }
     }
@@ -117,6 +121,12 @@ impl Options {
     pub fn exclude_folder(&mut self, folder: &Path) -> Result<(), Error> {
         let glob = globset::escape(folder.to_string_lossy().trim_end_matches('/'));
         self.set("exclude", format!("wholly:{}/*", glob.replace([';', '\\'], "?")))
+    }
+
+    /// Whether this is either build of profile-guided optimisation. Both act early in the optimiser,
+    /// and so in the compile even under LTO.
+    pub fn is_pgo(&self) -> bool {
+        self.job == Some(Job::Pgo) || self.use_profile.is_some()
     }
 
     /// What `mode` and `context` together ask to record.

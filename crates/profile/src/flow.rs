@@ -1,5 +1,6 @@
 //! How often each block and edge ran, which a path profile implies.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
 use pathprof_paths::{Path, StartKind};
@@ -19,17 +20,23 @@ pub struct Flow {
 
 impl Flow {
     pub fn of(function: &Function) -> Self {
-        let blocks = vec![0; function.map().blocks.len()];
-        let mut flow = Self { entries: 0, blocks, edges: BTreeMap::new() };
-        for (_, path, tally) in function.decoded_paths().filter(|(.., tally)| tally.count != 0) {
-            let add = |sum: &mut u64| *sum = sum.saturating_add(tally.count);
+        let paths = function.decoded_paths().map(|(_, path, tally)| (path, tally.count));
+        Self::of_paths(function.map().blocks.len(), paths)
+    }
+
+    /// Takes paths through so many blocks, each with its count.
+    pub fn of_paths(blocks: usize, paths: impl Iterator<Item = (impl Borrow<Path>, u64)>) -> Self {
+        let mut flow = Self { entries: 0, blocks: vec![0; blocks], edges: BTreeMap::new() };
+        for (path, count) in paths.filter(|(_, count)| *count != 0) {
+            let path = path.borrow();
+            let add = |sum: &mut u64| *sum = sum.saturating_add(count);
             if path.start == StartKind::Entry {
                 add(&mut flow.entries);
             }
             for &block in &path.blocks {
                 add(&mut flow.blocks[block as usize]);
             }
-            for edge in edges(&path) {
+            for edge in edges(path) {
                 add(flow.edges.entry(edge).or_default());
             }
         }

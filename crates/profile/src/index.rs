@@ -16,6 +16,7 @@ pub struct ModuleIndex {
     pub has_debug_info: bool,
     pub keeps_unused: bool,
     pub debug_info_for_profiling: bool,
+    pub is_for_pgo: bool,
     pub slab_words: u64,
     pub functions: Vec<FunctionEntry>,
     /// Each function that could not be instrumented: its symbol, and the reason.
@@ -71,6 +72,7 @@ impl From<ModuleMap> for ModuleIndex {
             has_debug_info: map.has_debug_info,
             keeps_unused: map.keeps_unused,
             debug_info_for_profiling: map.debug_info_for_profiling,
+            is_for_pgo: map.is_for_pgo,
             slab_words: map.slab_words,
             functions: map.functions.iter().map(entry).collect(),
             skipped: skipped.collect(),

@@ -86,6 +86,8 @@ pub struct ModuleMap {
     pub has_debug_info: bool,
     /// Whether it has the functions that nothing calls too, as with `for=coverage`.
     pub keeps_unused: bool,
+    /// Whether it was built with `for=pgo`, and so shows each function as `use` will meet it.
+    pub is_for_pgo: bool,
     /// Whether it was built with `-fdebug-info-for-profiling`.
     pub debug_info_for_profiling: bool,
     /// Symbols and block names.

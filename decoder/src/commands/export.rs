@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let events = Sampling::all(&program);
     let functions = args.functions.filter();
     warn_of_unmatched(&functions, &[&program]);
-    if !format.has_callers {
+    if !format.has_callers && !functions.is_empty() {
         functions.retain(&mut program);
     }
     (format.check)(&program)?;

@@ -3,6 +3,7 @@
 mod csmith;
 mod emit;
 mod loops;
+mod pgo;
 mod shape;
 mod shrink;
 mod statements;
@@ -16,6 +17,7 @@ use fastrand::Rng;
 
 use crate::oracle::{Agreement, Subject, TooLong, Undefined};
 use crate::{Mode, Run, Sandbox};
+pub use pgo::Trainer;
 
 /// Csmith's programs need not end, and those that pass this limit are set aside.
 const LOG_LIMIT: u64 = 2_000_000;
@@ -123,11 +125,7 @@ impl Case {
     /// `None` if a program says nothing about the profiler: it ran too long to be checked, it ran
     /// into `unreachable`, or LLVM cannot compile it even without the plugin.
     pub fn check(&self) -> Result<Option<Agreement>> {
-        let sandbox = Sandbox::new();
-        sandbox.write(&self.subject.sources[0], self.source());
-        if matches!(self.programs, Programs::Ir(_)) {
-            sandbox.write("driver.o", &*DRIVER);
-        }
+        let sandbox = self.sandbox();
         let log_limit = LOG_LIMIT * self.programs() as u64;
         match (Subject { log_limit, ..self.subject.clone() }).check(&sandbox) {
             Err(error) if error.is::<TooLong>() || error.is::<Undefined>() => Ok(None),
@@ -169,6 +167,16 @@ impl Case {
         let error = self.check().err().map(|error| format!("{error:#}")).unwrap_or_default();
         fs_err::write(dir.join("failure.txt"), format!("{self}\n{error}\n"))?;
         Ok(dir)
+    }
+
+    /// A new folder with what the build needs.
+    fn sandbox(&self) -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.write(&self.subject.sources[0], self.source());
+        if matches!(self.programs, Programs::Ir(_)) {
+            sandbox.write("driver.o", &*DRIVER);
+        }
+        sandbox
     }
 
     fn compiles_plainly(&self, sandbox: &Sandbox) -> bool {

@@ -125,7 +125,7 @@ impl Subject {
         self.mode.command(sandbox, program, "llvmprof.out").args(&self.arguments).finish()
     }
 
-    fn compiler(&self, sandbox: &Sandbox) -> std::process::Command {
+    pub(crate) fn compiler(&self, sandbox: &Sandbox) -> std::process::Command {
         let mut clang = sandbox.compiler_for(&self.sources[0]);
         clang.args(["-w", "-fno-crash-diagnostics", "-fuse-ld=lld", "-pthread", "-lm"]);
         clang

@@ -1,5 +1,6 @@
 //! `export --format llvm-sample`, judged by what clang and llvm-profdata make of it.
 
+mod direct;
 mod weights;
 
 use llvm_tests::{Output, Run, Sandbox};
@@ -261,7 +262,7 @@ fn a_profile_with_no_lines_is_refused() {
 
 #[test]
 fn the_documented_cycle_gives_a_program_with_the_profile_in_it() {
-    let page = include_str!("../../../docs/guides/pgo.md");
+    let page = include_str!("../../../docs/reference/llvm-sample.md");
     let commands = page.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
     let sandbox = with_sources();
     assert!(!sandbox.shell(commands).succeeds().stderr.contains("warning"));

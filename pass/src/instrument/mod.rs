@@ -27,7 +27,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::counters::{CounterLocation, EARLY_COUNT_LIMIT, SlabAllocator};
 use self::graph::Graph;
 use self::path_register::Register;
-use self::select::{Selection, directory_of};
+use self::select::Selection;
+pub use self::select::directory_of;
 use self::tables::{Tables, full_path};
 use crate::ir::{Marker, Unit, effects};
 use crate::llvm::{Builder, Function, Module};
@@ -58,6 +59,7 @@ pub fn run(module: Module, options: &Options, is_o0: bool) -> Result<Vec<Unit>, 
         keeps_unused: options.keeps_unused(),
         self_contained: (mode.samples() && mode.has_contexts())
             .then(|| call_sites::self_contained(&selection.chosen)),
+        is_for_pgo: options.is_pgo(),
         mode,
         processor,
         is_o0,
@@ -111,6 +113,7 @@ struct Instrumenter {
     at: At,
     /// Only when calls are to be timed.
     self_contained: Option<FxHashSet<Function>>,
+    is_for_pgo: bool,
     mode: Mode,
     keeps_unused: bool,
     processor: Processor,
@@ -158,6 +161,7 @@ impl Instrumenter {
             has_debug_info: compile_unit.exists,
             keeps_unused: self.keeps_unused,
             debug_info_for_profiling: compile_unit.is_for_profiling,
+            is_for_pgo: self.is_for_pgo,
             names: tables.names.into_keys().collect(),
             files: tables.files.into_keys().collect(),
             scopes: tables.scopes.into_keys().collect(),

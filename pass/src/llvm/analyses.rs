@@ -24,6 +24,7 @@ impl Analyses {
     shim! {
         /// How often the block is expected to run for each call.
         pub fn frequency(&self, block: Block) -> f64 = pathprof_block_frequency;
+        pub fn is_irreducible_header(&self, block: Block) -> bool = pathprof_is_irreducible_header;
         pub fn probability(&self, from: Block, successor: u32) -> f64 = pathprof_edge_probability;
         pub fn dominates(&self, first: Block, second: Block) -> bool = pathprof_dominates;
         /// Whether it holds a cycle with several ways in. LLVM sees no loop in one, so even a block

@@ -16,6 +16,8 @@ pub enum Hook {
     /// Where `-passes` names the pass.
     Named,
     BeforeOptimizer,
+    /// Still before the optimiser proper, but with variables in registers.
+    AfterCleanUp,
     AfterOptimizer,
 }
 

@@ -126,12 +126,12 @@ pub fn path_profile(build: &Executable) -> Result<PathBuf> {
     Ok(folder.join("llvmprof.out"))
 }
 
-/// The indexed profile of one run of a build with clang's counters.
-pub fn clang_profile(build: &Executable) -> Result<PathBuf> {
+/// The indexed profile of one run of a build with clang's counters, added to an `earlier` one.
+pub fn clang_profile(build: &Executable, earlier: Option<&Path>) -> Result<PathBuf> {
     let folder = run_key(build)?.folder("profiles", |dir| {
         shell::read(build.command_in(dir).env("LLVM_PROFILE_FILE", "run.profraw"))?;
         let merge = ["merge", "run.profraw", "-o", "run.profdata"];
-        shell::run(llvm_tool("llvm-profdata").args(merge).current_dir(dir))
+        shell::run(llvm_tool("llvm-profdata").args(merge).args(earlier).current_dir(dir))
     })?;
     Ok(folder.join("run.profdata"))
 }

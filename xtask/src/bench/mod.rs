@@ -62,8 +62,8 @@ const SECTIONS: &[Section] = &[
     ("causal", "Predicted and real gains from halving a path", causal::predictions),
     ("causal-overhead", "Wall time of causal profiling over plain -O2", causal::overhead),
     ("held-out", "Programs that pathprof was not tuned on, over plain -O2", overhead::held_out),
-    ("pgo", "Rebuilt with an exported profile, over plain -O2", pgo::run),
-    ("pgo-flags", "Rebuilt with an exported profile and further flags", pgo::further_flags),
+    ("pgo", "Rebuilt with a profile, over -fprofile-use", pgo::run),
+    ("pgo-rust", "A Rust program rebuilt with a profile, over -Cprofile-use", pgo::rust),
     ("trace", "Whole program paths, beside xz", trace::run),
     ("trace-scaling", "Recording ten times the events", trace::scaling),
 ];
@@ -101,7 +101,7 @@ fn section_names() -> PossibleValuesParser {
 }
 
 fn workload_names() -> PossibleValuesParser {
-    Workload::SIX.into_iter().chain(Workload::HELD_OUT).map(Workload::name).into()
+    Workload::EIGHT.map(Workload::name).into()
 }
 
 pub fn run(bench: &Bench) -> Result<()> {

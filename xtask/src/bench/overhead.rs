@@ -18,7 +18,7 @@ pub struct Comparison {
 }
 
 /// By program, then variant, then round.
-pub type Measurements = Vec<Vec<Vec<f64>>>;
+type Measurements = Vec<Vec<Vec<f64>>>;
 
 impl Comparison {
     /// Builds those of `workloads` and `variants` that the user asked for, and the plain build.
@@ -41,10 +41,20 @@ impl Comparison {
         Ok(())
     }
 
-    pub fn print_wall_times(&self, rounds: u16) -> Result<Measurements> {
-        let times = self.measure(|builds| measure::wall_times(builds, rounds))?;
-        self.print("seconds", 2, &times);
-        Ok(times)
+    pub fn print_wall_times(&self, rounds: u16) -> Result<()> {
+        self.print("seconds", 2, &self.measure(|builds| measure::wall_times(builds, rounds))?);
+        Ok(())
+    }
+
+    /// Of the stripped executables.
+    pub fn print_sizes(&self) -> Result<()> {
+        let kilobytes = |build: &Executable| {
+            let stripped = tempfile::NamedTempFile::new()?;
+            shell::run(llvm_tool("llvm-strip").arg(&build.path).arg("-o").arg(stripped.path()))?;
+            Ok(vec![fs::metadata(stripped.path())?.len() as f64 / 1024.0])
+        };
+        self.print("kB", 2, &self.measure(|builds| builds.iter().map(kilobytes).collect())?);
+        Ok(())
     }
 
     fn measure(
@@ -87,13 +97,13 @@ pub fn instructions(bench: &Bench) -> Result<()> {
 }
 
 pub fn wall(bench: &Bench) -> Result<()> {
-    instrumented(bench, &Workload::SIX)?.print_wall_times(bench.rounds).map(drop)
+    instrumented(bench, &Workload::SIX)?.print_wall_times(bench.rounds)
 }
 
 pub fn held_out(bench: &Bench) -> Result<()> {
     let builds = instrumented(bench, &Workload::HELD_OUT)?;
     builds.print_instructions()?;
-    builds.print_wall_times(bench.rounds).map(drop)
+    builds.print_wall_times(bench.rounds)
 }
 
 pub fn contexts(bench: &Bench) -> Result<()> {
@@ -106,14 +116,7 @@ pub fn contexts(bench: &Bench) -> Result<()> {
 }
 
 pub fn size(bench: &Bench) -> Result<()> {
-    let builds = instrumented(bench, &Workload::SIX)?;
-    let kilobytes = |build: &Executable| {
-        let stripped = tempfile::NamedTempFile::new()?;
-        shell::run(llvm_tool("llvm-strip").arg(&build.path).arg("-o").arg(stripped.path()))?;
-        Ok(vec![fs::metadata(stripped.path())?.len() as f64 / 1024.0])
-    };
-    builds.print("kB", 2, &builds.measure(|builds| builds.iter().map(kilobytes).collect())?);
-    Ok(())
+    instrumented(bench, &Workload::SIX)?.print_sizes()
 }
 
 pub fn profile_size(bench: &Bench) -> Result<()> {

@@ -1,116 +1,116 @@
-//! What clang gains from an exported path profile, beside what it gains from its own counters.
+//! What a program gains from its path profile, beside what it gains from the compiler's own.
 //!
-//! Each program is trained and measured on the same input, in every variant.
+//! Each program is trained on one input and measured on another.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use pathprof_workloads::Workload;
+use pathprof_workloads::{Workload, driver};
 
 use super::build::{self, Executable};
 use super::cache::Key;
-use super::overhead::{Comparison, Measurements};
-use super::spread::Spread;
-use super::table::Table;
+use super::overhead::Comparison;
 use super::variant::Variant;
-use super::{Bench, artefacts, measure, selects};
+use super::{Bench, artefacts, measure, rust, selects};
 use crate::shell;
 
-/// The programs that `-fprofile-use` speeds up.
-const GAINERS: [Workload; 3] = [Workload::Sqlite, Workload::Lua, Workload::Json];
-
 /// With `-gline-tables-only`, which every build has, these are the flags in clang's manual.
-const MANUAL_FLAGS: [&str; 2] = ["-fdebug-info-for-profiling", "-funique-internal-linkage-names"];
+const SAMPLE_FLAGS: [&str; 2] = ["-fdebug-info-for-profiling", "-funique-internal-linkage-names"];
 
-/// One way through the cycle of instrumenting, running, exporting and rebuilding.
-struct Recipe {
-    name: &'static str,
-    at: &'static str,
-    /// Beyond the manual's.
-    flags_for_both: &'static [&'static str],
-    flags_for_rebuild: &'static [&'static str],
-}
+/// A column's name, and the training that leads to its final build. The first is the baseline.
+type Recipe = (&'static str, fn(Workload) -> Result<Variant>);
 
-const SOURCE: Recipe =
-    Recipe { name: "at=source", at: "at=source", flags_for_both: &[], flags_for_rebuild: &[] };
-const OPTIMIZED: Recipe = Recipe { name: "at=optimized", at: "at=optimized", ..SOURCE };
-
-const FURTHER_FLAGS: [Recipe; 4] = [
-    SOURCE,
-    // clang 22 has -fsample-profile-use-profi on by default.
-    Recipe { name: "no-profi", flags_for_rebuild: &["-fno-sample-profile-use-profi"], ..SOURCE },
-    Recipe { name: "accurate", flags_for_rebuild: &["-fprofile-sample-accurate"], ..SOURCE },
-    Recipe { name: "probes", flags_for_both: &["-fpseudo-probe-for-profiling"], ..OPTIMIZED },
+const RECIPES: [Recipe; 5] = [
+    ("-fprofile-use", |workload| edge_profile(workload).map(using_edges)),
+    ("plain", |_| Ok(Variant::plain())),
+    ("three-builds", context_sensitive),
+    ("pathprof", from_paths),
+    ("llvm-sample", from_export),
 ];
 
 pub fn run(bench: &Bench) -> Result<()> {
-    compare(bench, &Workload::SIX, &[SOURCE, OPTIMIZED])
-}
-
-pub fn further_flags(bench: &Bench) -> Result<()> {
-    compare(bench, &GAINERS, &FURTHER_FLAGS)
-}
-
-fn compare(bench: &Bench, workloads: &[Workload], recipes: &[Recipe]) -> Result<()> {
-    let recipes: Vec<_> = recipes.iter().filter(|it| selects(&bench.variants, it.name)).collect();
+    let mut recipes = RECIPES.to_vec();
+    recipes.retain(|&(name, _)| name == RECIPES[0].0 || selects(&bench.variants, name));
     let mut programs = Vec::new();
-    for workload in bench.workloads(workloads)? {
-        let mut builds = vec![build::workload(workload, &Variant::plain())?, from_edges(workload)?];
-        for recipe in &recipes {
-            builds.push(from_paths(workload, recipe)?);
-        }
-        programs.push((workload.name().to_owned(), builds));
+    for workload in bench.workloads(&Workload::EIGHT)? {
+        let build = |&(name, recipe): &Recipe| {
+            build::workload(workload, &Variant { name, ..recipe(workload)? })
+        };
+        programs
+            .push((workload.name().to_owned(), recipes.iter().map(build).collect::<Result<_>>()?));
     }
+    print(bench, Comparison { variants: recipes.iter().map(|it| it.0).collect(), programs })
+}
+
+fn print(bench: &Bench, comparison: Comparison) -> Result<()> {
     bench.start_measuring()?;
-    let variants = ["plain", "-fprofile-use"].into_iter().chain(recipes.iter().map(|it| it.name));
-    let comparison = Comparison { variants: variants.collect(), programs };
     comparison.print_instructions()?;
-    print_savings(&comparison, &comparison.print_wall_times(bench.rounds)?);
-    Ok(())
+    comparison.print_sizes()?;
+    comparison.print_wall_times(bench.rounds)
 }
 
-fn from_edges(workload: Workload) -> Result<Executable> {
-    let profile = measure::clang_profile(&build::workload(workload, &Variant::edges())?)?;
-    let file_flags = vec![("-fprofile-use=", profile)];
-    build::workload(workload, &Variant { name: "-fprofile-use", file_flags, ..Variant::default() })
+/// A build that runs on the training input.
+fn training(workload: Workload, variant: &Variant) -> Result<Executable> {
+    Ok(Executable { args: workload.training_args()?, ..build::workload(workload, variant)? })
 }
 
-fn from_paths(workload: Workload, recipe: &Recipe) -> Result<Executable> {
-    let flags = [&MANUAL_FLAGS, recipe.flags_for_both].concat();
-    let mut training = Variant::pathprof("training", recipe.at)?;
-    training.compile_flags.extend(flags.iter().map(Into::into));
-    let samples = export(&build::workload(workload, &training)?)?;
-    let mut rebuild = Variant::clang(recipe.name, &[&flags, recipe.flags_for_rebuild].concat());
-    rebuild.file_flags.push(("-fprofile-sample-use=", samples));
-    build::workload(workload, &rebuild)
+fn edge_profile(workload: Workload) -> Result<PathBuf> {
+    measure::clang_profile(&training(workload, &Variant::edges())?, None)
 }
 
-fn export(training: &Executable) -> Result<PathBuf> {
-    let (pathprof, profile) = (artefacts::command()?, measure::path_profile(training)?);
-    let folder = Key::default().contents([&pathprof, &profile])?.folder("samples", |dir| {
+fn using_edges(profile: PathBuf) -> Variant {
+    Variant { file_flags: vec![("-fprofile-use=", profile)], ..Variant::default() }
+}
+
+/// A second instrumented build counts again after inlining.
+fn context_sensitive(workload: Workload) -> Result<Variant> {
+    let first = edge_profile(workload)?;
+    let mut second = Variant::clang("second training", &["-fcs-profile-generate"]);
+    second.file_flags = using_edges(first.clone()).file_flags;
+    measure::clang_profile(&training(workload, &second)?, Some(&first)).map(using_edges)
+}
+
+fn from_paths(workload: Workload) -> Result<Variant> {
+    let profile =
+        measure::path_profile(&training(workload, &Variant::pathprof("training", "for=pgo")?)?)?;
+    let rebuild = Variant::pathprof("", &format!("use={}", profile.display()))?;
+    Ok(Variant { archives: Vec::new(), ..rebuild })
+}
+
+fn from_export(workload: Workload) -> Result<Variant> {
+    let mut instrumented = Variant::pathprof("training", "at=source")?;
+    instrumented.compile_flags.extend(SAMPLE_FLAGS.map(Into::into));
+    let profile = measure::path_profile(&training(workload, &instrumented)?)?;
+    let key = Key::default().contents([&artefacts::command()?, &profile])?;
+    let folder = key.folder("samples", |dir| {
         let mut export = artefacts::pathprof("export --format llvm-sample -o samples.prof")?;
         shell::run(export.arg(&profile).current_dir(dir))
     })?;
-    Ok(folder.join("samples.prof"))
+    let file_flags = vec![("-fprofile-sample-use=", folder.join("samples.prof"))];
+    Ok(Variant { file_flags, ..Variant::clang("", &SAMPLE_FLAGS) })
 }
 
-/// Compares the seconds saved on the gainers together, round by round.
-fn print_savings(comparison: &Comparison, times: &Measurements) {
-    let is_gainer = |name: &str| GAINERS.iter().any(|gainer| gainer.name() == name);
-    let programs = comparison.programs.iter().zip(times);
-    let gainers: Vec<_> = programs.filter(|(it, _)| is_gainer(&it.0)).map(|it| it.1).collect();
-    if gainers.len() < GAINERS.len() {
-        return;
-    }
-    let saved = |variant: usize, round: usize| -> f64 {
-        gainers.iter().map(|times| times[0][round] - times[variant][round]).sum()
+/// The Cargo project, with its dependencies.
+pub fn rust(bench: &Bench) -> Result<()> {
+    let project = driver("markdown");
+    let by_rustc = |name, rustflags: &str| {
+        let mut cargo = shell::cargo();
+        cargo.env("RUSTFLAGS", rustflags);
+        rust::build(&project, name, cargo)
     };
-    let mut table = Table::new(["sqlite, lua and json", "seconds saved", "% of -fprofile-use's"]);
-    for (variant, name) in comparison.variants.iter().enumerate().skip(1) {
-        let rounds = 0..gainers[0][0].len();
-        let seconds = Spread::of(rounds.clone().map(|round| saved(variant, round)));
-        let share = Spread::of(rounds.map(|round| 100.0 * saved(variant, round) / saved(1, round)));
-        table.row(name, [format!("{seconds:.3}"), format!("{share:.0}")]);
-    }
-    table.print();
+    let by_pathprof = |name, option: &str| {
+        let mut cargo = artefacts::pathprof("cargo --pp-dependencies")?;
+        cargo.arg(option);
+        rust::build(&project, name, cargo)
+    };
+    let train = |build| Executable { args: vec!["training".into()], ..build };
+    let edges = measure::clang_profile(&train(by_rustc("edges", "-Cprofile-generate")?), None)?;
+    let paths = measure::path_profile(&train(by_pathprof("training", "--pp-for=pgo")?))?;
+    let builds = vec![
+        by_rustc("profile-use", &format!("-Cprofile-use={}", edges.display()))?,
+        by_rustc("plain", "")?,
+        by_pathprof("use", &format!("--pp-use={}", paths.display()))?,
+    ];
+    let variants = vec!["-Cprofile-use", "plain", "pathprof"];
+    print(bench, Comparison { variants, programs: vec![("markdown".to_owned(), builds)] })
 }

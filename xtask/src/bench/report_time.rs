@@ -12,7 +12,7 @@ use super::{Bench, artefacts, measure};
 pub fn run(bench: &Bench) -> Result<()> {
     let coverage = Variant::clang("coverage", &["-fprofile-instr-generate", "-fcoverage-mapping"]);
     let covered = build::workload(Workload::Sqlite, &coverage)?;
-    let counters = measure::clang_profile(&covered)?;
+    let counters = measure::clang_profile(&covered, None)?;
     let paths = measure::path_profile(&build::workload(Workload::Sqlite, &Variant::paths()?)?)?;
     bench.start_measuring()?;
     let mut commands = Vec::new();

@@ -28,7 +28,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     bench.start_measuring()?;
     let comparison = Comparison { variants, programs: vec![("markdown".to_owned(), builds)] };
     comparison.print_instructions()?;
-    comparison.print_wall_times(bench.rounds).map(drop)
+    comparison.print_wall_times(bench.rounds)
 }
 
 /// Builds a Cargo project. Cargo does the caching, in a target directory for each variant.

@@ -41,7 +41,7 @@ pub fn c_program(name: &str, variant: &Variant) -> Result<Executable> {
 
 pub fn overhead(bench: &Bench) -> Result<()> {
     let variants = vec![Variant::paths()?, variant()?];
-    Comparison::build(bench, &Workload::SIX, variants)?.print_wall_times(bench.rounds).map(drop)
+    Comparison::build(bench, &Workload::SIX, variants)?.print_wall_times(bench.rounds)
 }
 
 pub fn shares(bench: &Bench) -> Result<()> {

@@ -20,5 +20,5 @@ pub fn run(bench: &Bench) -> Result<()> {
     }
     bench.start_measuring()?;
     let variants = variants.iter().map(|variant| variant.name).collect();
-    Comparison { variants, programs }.print_wall_times(bench.rounds).map(drop)
+    Comparison { variants, programs }.print_wall_times(bench.rounds)
 }

@@ -1,4 +1,5 @@
 //! Renders Markdown as HTML and indexes its words. Prints one checksum.
+//! With an argument it runs on other data, for training.
 
 use std::collections::BTreeMap;
 
@@ -18,8 +19,22 @@ fn chapter(number: u32) -> String {
     )
 }
 
+fn letter(number: u32) -> String {
+    let name = format!("Name{}", number * 37 % 1009);
+    format!(
+        "# To {name}\n\nDear *{name}*, order `{number}` left on **day {}** and\n\
+         is [on its way](https://example.org/{number}). It holds &lt;3 items:\n\n\
+         - one ~~box~~ crate\n- two\n  1. _small_ bags\n\n    tracking {number}\n\n\
+         | item | price |\n|:--|--:|\n| crate | {number} |\n\n> Thank you, {name}.\n\n---\n\n",
+        number % 28
+    )
+}
+
 fn main() {
-    let document: String = (0..2000).map(chapter).collect();
+    let document: String = match std::env::args_os().len() {
+        1 => (0..2000).map(chapter).collect(),
+        _ => (0..800).map(letter).collect(),
+    };
     let mut words = BTreeMap::<String, usize>::new();
     let mut sum = 0;
     for _ in 0..16 {

@@ -4,8 +4,10 @@
 //! tell which, though pieces want their maximum and copies their sum. Paths can: pieces lie on one
 //! path and copies on different ones, so a site counts once for each run of a path that meets it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use pathprof_paths::StartKind;
+use pathprof_profile::context::CallSite;
 use pathprof_profile::map::{Location, LocationId, ModuleMap, Terminator};
 
 use super::discriminator::Discriminator;
@@ -22,7 +24,8 @@ pub(super) fn has_probes(function: &Function) -> bool {
 pub fn collect(program: &Program) -> SampleProfile<'_> {
     let is_keyed_by_probe = program.functions.iter().any(has_probes);
     let mut profile = SampleProfile { is_keyed_by_probe, ..SampleProfile::default() };
-    for function in &program.functions {
+    let callees = callees_by_site(program);
+    for (index, function) in program.functions.iter().enumerate() {
         // One file cannot hold both kinds of key.
         if function.map().scope.is_none() || has_probes(function) != is_keyed_by_probe {
             continue;
@@ -37,9 +40,29 @@ pub fn collect(program: &Program) -> SampleProfile<'_> {
         } else {
             collector.count_lines();
         }
-        collector.count_calls(&flow);
+        collector.count_calls(&flow, |site| callees.get(&(index, site)));
     }
     profile
+}
+
+/// Symbols, each with its calls.
+type Callees<'a> = BTreeMap<&'a [u8], u64>;
+
+/// What each function's calls led to, as far as its calling contexts tell.
+fn callees_by_site(program: &Program) -> HashMap<(usize, CallSite), Callees<'_>> {
+    let mut sites = HashMap::<_, Callees>::new();
+    for context in program.contexts.iter() {
+        let Some((parent, site)) = context.parent.zip(context.site) else { continue };
+        let callee = &program.functions[context.function];
+        let callees = sites.entry((program.contexts[parent].function, site)).or_default();
+        let calls = callees.entry(source_symbol(callee)).or_default();
+        for (&path, tally) in &context.paths {
+            if callee.decode(path).start == StartKind::Entry {
+                add(calls, tally.count);
+            }
+        }
+    }
+    sites
 }
 
 /// What clang calls the function when it reads the profile, before any pass renames or clones it.
@@ -128,10 +151,17 @@ impl<'a> Collector<'a, '_> {
         }
     }
 
-    fn count_calls(&mut self, flow: &Flow) {
+    fn count_calls<'c>(
+        &mut self,
+        flow: &Flow,
+        callees: impl Fn(CallSite) -> Option<&'c Callees<'a>>,
+    ) where
+        'a: 'c,
+    {
         let module = self.module();
-        for (block, &count) in self.function.map().blocks.iter().zip(&flow.blocks) {
-            for call in &block.calls {
+        for ((block, &count), index) in self.function.map().blocks.iter().zip(&flow.blocks).zip(0..)
+        {
+            for (call, place) in block.calls.iter().zip(0..) {
                 let Some(id) = call.location else { continue };
                 let key = self.key(id);
                 if self.profile.is_keyed_by_probe {
@@ -141,9 +171,19 @@ impl<'a> Collector<'a, '_> {
                     add(&mut self.profile.record(key).count, count);
                 }
                 let record = self.profile.instances[key.0].records.get_mut(&key.1);
-                if let (Some(record), Some(callee), 1..) = (record, call.callee, count) {
-                    let callee = without_link_suffix(&module[callee]);
-                    add(record.callees.entry(callee).or_default(), count);
+                let Some(record) = record.filter(|_| count > 0) else { continue };
+                if let Some(callee) = call.callee {
+                    add(
+                        record.callees.entry(without_link_suffix(&module[callee])).or_default(),
+                        count,
+                    );
+                    continue;
+                }
+                // A context's entries include the recursive calls that return to it.
+                for (&callee, &calls) in
+                    callees(CallSite { block: index, call: place }).into_iter().flatten()
+                {
+                    add(record.callees.entry(callee).or_default(), calls.min(count));
                 }
             }
         }

@@ -12,7 +12,7 @@ frozen! { model:
         name: Vec<u8>, directory: Vec<u8>, at: At, mode: Mode, debug_info_for_profiling: bool,
         names: Vec<Vec<u8>>, files: Vec<SourceFile>, scopes: Vec<Scope>, locations: Vec<Location>,
         functions: Vec<FunctionMap>, skipped: Vec<Skipped>, slab_words: u64;
-        has_debug_info, keeps_unused
+        has_debug_info, keeps_unused, is_for_pgo
     }
     struct SourceFile { directory: Vec<u8>, name: Vec<u8>, checksum: Option<String> }
     struct Scope { symbol: u32, file: u32, function_line: u32 }

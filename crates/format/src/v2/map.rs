@@ -78,7 +78,10 @@ fn write_index(out: &mut Writer, map: &ModuleMap) {
     out.text(TEXT, &map.directory);
     out.number(FLAGS, position(&AT, map.at));
     out.number(FLAGS, position(&MODES, map.mode));
-    out.number(FLAGS, bits([map.has_debug_info, map.debug_info_for_profiling, map.keeps_unused]));
+    out.number(
+        FLAGS,
+        bits([map.has_debug_info, map.debug_info_for_profiling, map.keeps_unused, map.is_for_pgo]),
+    );
     out.number(WORD, map.slab_words);
     out.length(COUNT, map.skipped.len());
     for skipped in &map.skipped {
@@ -141,7 +144,8 @@ pub(crate) fn decode_index(bytes: &[u8]) -> Result<ModuleIndex, Error> {
 fn read_index(from: &mut Reader) -> Decoded<ModuleIndex> {
     let (name, directory) = (from.text(TEXT)?, from.text(TEXT)?);
     let (at, mode) = (from.choice(FLAGS, &AT)?, from.choice(FLAGS, &MODES)?);
-    let [has_debug_info, debug_info_for_profiling, keeps_unused] = flags(from.number(FLAGS)?)?;
+    let [has_debug_info, debug_info_for_profiling, keeps_unused, is_for_pgo] =
+        flags(from.number(FLAGS)?)?;
     let slab_words = from.number(WORD)?;
     let skipped = from.list(COUNT, |from| Ok((from.text(TEXT)?, from.string(TEXT)?)))?;
     let mut next_word = 0;
@@ -174,6 +178,7 @@ fn read_index(from: &mut Reader) -> Decoded<ModuleIndex> {
         has_debug_info,
         keeps_unused,
         debug_info_for_profiling,
+        is_for_pgo,
         slab_words,
         functions,
         skipped,

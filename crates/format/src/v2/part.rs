@@ -116,6 +116,7 @@ pub fn read(from: &mut Reader, index: &ModuleIndex, functions: Range<u32>) -> De
         has_debug_info: index.has_debug_info,
         keeps_unused: index.keeps_unused,
         debug_info_for_profiling: index.debug_info_for_profiling,
+        is_for_pgo: index.is_for_pgo,
         functions: functions.collect::<Decoded<_>>()?,
         names,
         files,

@@ -65,6 +65,7 @@ pub fn module(name: &str) -> ModuleMap {
         has_debug_info: true,
         keeps_unused: false,
         debug_info_for_profiling: false,
+        is_for_pgo: false,
         names: vec![b"f".into()],
         files: vec![SourceFile { directory: b"/src".into(), name: name.into(), checksum: None }],
         scopes: vec![Scope { symbol: NameId(0), file: FileId(0), function_line: 1 }],

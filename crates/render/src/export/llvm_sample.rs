@@ -1,6 +1,6 @@
 //! LLVM's sample profile in text form, for `clang -fprofile-sample-use`.
 //!
-//! The grammar is in LLVM's `SampleProfReader.h`. `docs/guides/pgo.md` says what clang does with it.
+//! The grammar is in LLVM's `SampleProfReader.h`. `docs/reference/llvm-sample.md` says what clang does with it.
 
 use std::io::{self, Write};
 

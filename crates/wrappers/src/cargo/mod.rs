@@ -80,7 +80,9 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         }
         None if status.success() => {
             let programs = target_dir.join(rust_target);
-            tracing::info!("the instrumented build is in {}", programs.display());
+            let kind =
+                if arguments.options.use_profile.is_some() { "optimised" } else { "instrumented" };
+            tracing::info!("the {kind} build is in {}", programs.display());
         }
         _ => {}
     }

@@ -51,7 +51,7 @@ impl Additions {
             options.set("link", "executable")?;
         }
         if jobs.front_ends().next().is_some() {
-            additions.before.push(LINE_TABLES.into());
+            additions.before.extend(options.use_profile.is_none().then(|| LINE_TABLES.into()));
             additions.after.extend(header_flag());
         }
         if let Some(compile) = compile {
@@ -63,6 +63,7 @@ impl Additions {
             // Under LTO, only the linker sees the code that ships. At -O0 there is nothing to wait
             // for, and a fat object's machine code may be linked as it is.
             let waits_for_link = options.at == At::Optimized
+                && !options.is_pgo()
                 && compile.has(&["-flto=thin", "-flto=full"])
                 && compile.suffix(&["-O"]).is_some_and(|level| level != "0")
                 && !compile.has(&["-ffat-lto-objects"]);
@@ -84,7 +85,8 @@ impl Additions {
         if let Some(link) = link {
             let is_lto = link.suffix(&["-plugin-opt="]).is_some();
             // lld optimises any bitcode that it meets, even with no -flto.
-            if is_lto || (is_lld(&link.0[0]) && tools.lld().is_ok()) {
+            let has_bitcode = is_lto || (is_lld(&link.0[0]) && tools.lld().is_ok());
+            if has_bitcode && !options.is_pgo() {
                 additions.link_bitcode(link, tools, options)?;
             }
             if is_final(link) {

@@ -58,7 +58,9 @@ pub fn run(language: Language, arguments: Vec<OsString>) -> Result<ExitCode> {
             &tools,
         )
     } else {
-        jobs.link().inspect(|link| audit::warn_of_plain_objects(&link.0));
+        jobs.link()
+            .filter(|_| options.use_profile.is_none())
+            .inspect(|link| audit::warn_of_plain_objects(&link.0));
         Additions::for_build(&jobs, &tools, &mut options)?
     };
     if additions.replaces_linker {
