@@ -114,7 +114,9 @@ void pathprof_set_call_targets(Instruction *Call, uint64_t Total, Span<CallTarge
 }
 
 // ThinLTO renames local functions, and the targets of indirect calls must still be found.
-void pathprof_keep_profile_name(Function *F) { createPGOFuncNameMetadata(*F, getIRPGOFuncName(*F)); }
+void pathprof_keep_profile_name(Function *F) {
+  createPGOFuncNameMetadata(*F, getIRPGOFuncName(*F));
+}
 
 void pathprof_set_callee(CallBase *Call, Function *F) { Call->setCalledFunction(F); }
 
