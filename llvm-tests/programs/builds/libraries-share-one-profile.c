@@ -8,7 +8,9 @@
 // CALLS: plugin = 222
 // INCOMPLETE: none
 //
-// A library that is loaded after the program has named another profile counts there.
+// A library that is loaded after the program has named another profile counts there. Not with
+// contexts, which pass between images and so need one profile.
+// MODES: sample
 // RUN: PATHPROF_NO_PERF=1 ./program renamed.out
 // DECODE: elsewhere/renamed.out
 // CALLS: plugin = 1
