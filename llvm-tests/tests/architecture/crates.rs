@@ -26,6 +26,7 @@ const ARROWS: &[(&str, &[&str])] = &[
     ("rt-count", &["rt-core"]),
     ("rt-sample", &["rt-core", "sampling"]),
     ("rt-trace", &["rt-core"]),
+    ("rt-context", &["rt-core"]),
     // The oracle is here, and must share no code with what it checks.
     ("llvm-tests", &[]),
     ("workloads", &[]),
@@ -56,6 +57,7 @@ const IN_PROGRAMS: &[&str] = &[
     "rt-count",
     "rt-sample",
     "rt-trace",
+    "rt-context",
 ];
 
 fn short(name: &str) -> &str {
