@@ -249,3 +249,31 @@ fn after_each_edit_the_report_is_that_of_a_clean_build() {
         done"#,
     );
 }
+
+#[test]
+fn a_profile_optimises_a_build_with_full_lto_and_says_when_it_is_stale() {
+    let sandbox = Sandbox::new();
+    let manifest =
+        "[package]\nname = 'fast'\nedition = '2021'\n[workspace]\n[profile.release]\nlto = true";
+    let source = "#[inline(never)]
+        fn step(n: u64) { if n % 4 == 0 { println!(\"{n}\") } /* edit */ }
+        fn main() { (0..std::hint::black_box(9)).for_each(step) }";
+    sandbox.write("Cargo.toml", manifest);
+    sandbox.write("src/main.rs", source);
+    let run = |option: &str| {
+        let mut pathprof = sandbox.pathprof();
+        pathprof.env_remove("PATHPROF_LLVM").args(["cargo", option, "run", "--release"]);
+        let output = pathprof.succeeds();
+        assert_eq!(output.stdout, "0\n4\n8\n");
+        output.stderr
+    };
+    run("--pp-for=pgo");
+    assert_eq!(sandbox.decode(&[]).function("fast::step").calls(), 9);
+    sandbox.shell("mv llvmprof.out trained.out").succeeds();
+    let fresh = run("--pp-use=trained.out");
+    assert!(!fresh.contains(" matches ") && !sandbox.path("llvmprof.out").exists(), "{fresh}");
+
+    sandbox.write("src/main.rs", source.replace("/* edit */", "if n == 77 { eprintln!() }"));
+    let stale = run("--pp-use=trained.out");
+    assert!(stale.contains("trained.out matches") && stale.contains("1 changed"), "{stale}");
+}

@@ -60,7 +60,7 @@ extern "C" void pathprof_register(PassBuilder &Builder, void *Owned) {
   // pass does nothing the second time.
   Builder.registerPipelineStartEPCallback(At(Hook::BeforeOptimizer));
   Builder.registerPipelineEarlySimplificationEPCallback(At(Hook::AfterCleanUp));
-  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(At(Hook::BeforeOptimizer));
+  Builder.registerFullLinkTimeOptimizationEarlyEPCallback(At(Hook::AfterCleanUp));
   Builder.registerOptimizerLastEPCallback(At(Hook::AfterOptimizer));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(At(Hook::AfterOptimizer));
   Builder.registerPeepholeEPCallback(OnFunctions(false));

@@ -66,15 +66,19 @@ fn finish(module: Module, units: Vec<Unit>, link: Link, is_o0: bool) -> Result<(
 }
 
 /// Either build of profile-guided optimisation.
-fn guide(module: Module, hook: Hook, is_o0: bool, mut options: Options) -> Result<bool, String> {
+fn guide(module: Module, hook: Hook, is_o0: bool, options: Options) -> Result<bool, String> {
     if !matches!(hook, Hook::AfterCleanUp | Hook::Named) || !pgo::prepare(module, is_o0) {
         return Ok(false);
+    }
+    if options.at == At::Source {
+        return Err(
+            "at=source cannot be used with for=pgo or use, which choose their own point".into()
+        );
     }
     if let Some(profile) = &options.use_profile {
         pgo::apply(module, profile, &instrument::directory_of(module))?;
         return Ok(true);
     }
-    options.at = At::Optimized;
     let units = instrument::run(module, &options, is_o0)?;
     if !units.is_empty() {
         finish(module, units, options.link, is_o0)?;

@@ -76,6 +76,10 @@ impl BuildPlan {
         let for_clang = for_clang.chain([runtime_symbols::define_output_link(&folder)?.into()]);
         let mut link_flags = vec![joined("-Clinker=", &tools.clang)];
         link_flags.extend(for_clang.map(|flag| joined("-Clink-arg=", flag)));
+        if arguments.options.use_profile.is_some() {
+            // The plugin runs in the linker, and says there how much of the profile matched.
+            link_flags.push("--force-warn=linker_messages".into());
+        }
         Ok(Self {
             at_source: arguments.options.at == At::Source,
             keeps_unused: arguments.options.keeps_unused(),
@@ -163,6 +167,10 @@ impl BuildPlan {
             self.members.iter().flat_map(|member| [member.clone(), remap(member)]).collect();
         let remapped: Vec<_> = foreign.iter().map(|folder| remap(folder)).collect();
         foreign.extend(remapped);
+        if options.is_pgo() {
+            // The optimiser needs counts for all the code that it is given.
+            foreign.clear();
+        }
         for folder in
             foreign.iter().filter(|folder| !members.iter().any(|member| member.starts_with(folder)))
         {

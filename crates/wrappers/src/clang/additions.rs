@@ -55,8 +55,11 @@ impl Additions {
             additions.after.extend(header_flag());
         }
         if let Some(compile) = compile {
+            let counts = options.use_profile.is_none();
             ensure!(
-                !(compile.has(&["-x86-asm-syntax=intel"]) && compile.has(&["-no-integrated-as"])),
+                !(counts
+                    && compile.has(&["-x86-asm-syntax=intel"])
+                    && compile.has(&["-no-integrated-as"])),
                 "the counting code is in AT&T syntax, which an outside assembler cannot mix with \
                  Intel's. Drop -masm=intel or -fno-integrated-as"
             );
@@ -78,7 +81,7 @@ impl Additions {
                 additions.after.extend((!has_lines).then(|| LINE_TABLES.into()));
                 exclude_system_headers(compile, options)?;
             }
-            additions.after.extend(EXCUSED_WARNINGS.map(OsString::from));
+            additions.after.extend(EXCUSED_WARNINGS.iter().filter(|_| counts).map(OsString::from));
             // clang ignores this parameter, and caches hash it.
             additions.after.push(joined("--param=pathprof=", cache::key(tools, options)?));
         }
