@@ -89,8 +89,8 @@ const CALLERS: &str = r#"
     }
     int main() { outside(); recurse(2); }"#;
 
-fn log_of_callers(sandbox: &Sandbox, build: Mode) -> Log {
-    sandbox.write("callers.cpp", CALLERS);
+fn log_of_callers(sandbox: &Sandbox, source: &str, build: Mode) -> Log {
+    sandbox.write("callers.cpp", source);
     let mut subject = Subject { mode: build, ..Subject::new("callers.cpp", &["-O0"], "") };
     subject.run(sandbox, &subject.build(sandbox).unwrap()).unwrap();
     subject.mode = Mode::Context;
@@ -100,7 +100,7 @@ fn log_of_callers(sandbox: &Sandbox, build: Mode) -> Log {
 #[test]
 fn it_finds_each_frames_caller_by_itself() {
     let sandbox = Sandbox::new();
-    let log = log_of_callers(&sandbox, Mode::Count);
+    let log = log_of_callers(&sandbox, CALLERS, Mode::Count);
     let mut calls = Vec::new();
     let visit = |event: Event| {
         if let Event::Called { symbol, caller, .. } = event {
@@ -115,7 +115,9 @@ fn it_finds_each_frames_caller_by_itself() {
 #[test]
 fn it_fails_when_a_count_is_in_the_wrong_context() {
     let sandbox = Sandbox::new();
-    let log = log_of_callers(&sandbox, Mode::Context);
+    // The profiler misplaces these callbacks, as guarantees.md says, so their caller is instrumented.
+    let source = CALLERS.replace("[[gnu::no_profile_instrument_function]]", "");
+    let log = log_of_callers(&sandbox, &source, Mode::Context);
     let correct = Mode::Context.decode(&sandbox, &[]).unwrap();
     compare(&log, &correct).unwrap();
     let leaf = correct.functions.iter().position(|function| function.symbol == "leaf").unwrap();
