@@ -76,6 +76,12 @@ impl Additions {
             }
             if options.keeps_unused() {
                 additions.after.push("-femit-all-decls".into());
+                // clang 19 cannot compile its own AMX header's functions without this feature, so
+                // the header's guards keep it out of <immintrin.h>.
+                if tools.llvm.major() <= 19 && !compile.has(&["+amx-int8"]) {
+                    let guards = ["-D__AMXINTRIN_H", "-D__AMX_COMPLEXINTRIN_H"];
+                    additions.after.extend(guards.map(OsString::from));
+                }
                 // Coverage is nothing without lines, so this outranks a `-g0`.
                 let has_lines = compile.suffix(&["-debug-info-kind="]).is_some();
                 additions.after.extend((!has_lines).then(|| LINE_TABLES.into()));
