@@ -36,6 +36,16 @@ inline FunctionPassManager cleanUp() {
   return Passes;
 }
 
+// When LLVM turns recursion into a loop with an accumulator, it adds to the result of every return,
+// even one that follows a `musttail` call. So such functions are left as they are.
+struct MarkTailCalls : PassInfoMixin<MarkTailCalls> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    if (any_of(F, [](BasicBlock &Block) { return Block.getTerminatingMustTailCall(); }))
+      return PreservedAnalyses::all();
+    return TailCallElimPass().run(F, Analyses);
+  }
+};
+
 extern "C" {
 
 void pathprof_inline_small_functions(Module *M, int Threshold, int HintThreshold) {
@@ -51,7 +61,7 @@ void pathprof_inline_small_functions(Module *M, int Threshold, int HintThreshold
   Passes.addPass(std::move(Inliner));
   Passes.addPass(GlobalDCEPass());
   // Counting must know the tail calls, or it would turn them into calls that take stack.
-  Passes.addPass(createModuleToFunctionPassAdaptor(TailCallElimPass()));
+  Passes.addPass(createModuleToFunctionPassAdaptor(MarkTailCalls()));
   runNow(std::move(Passes), *M);
 }
 

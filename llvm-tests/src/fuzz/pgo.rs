@@ -23,10 +23,29 @@ impl Trainer {
 impl Case {
     /// `false` if a program says nothing, as for [`Self::check`].
     pub fn check_pgo(&self, trainer: Trainer) -> Result<bool> {
-        match self.rebuild_with(&self.trainer(trainer)?) {
+        let trainer = self.trainer(trainer)?;
+        match self.rebuild_with(&trainer) {
+            Err(_)
+                if self.breaks_plain_clang(self.level())
+                    || trainer.breaks_plain_clang(self.level()) =>
+            {
+                Ok(false)
+            }
             Err(_) if self.check()?.is_none() => Ok(false),
             outcome => outcome,
         }
+    }
+
+    fn level(&self) -> &'static str {
+        ["-O1", "-O2", "-O3", "-Os"][self.seed as usize % 4]
+    }
+
+    /// LLVM's own tail recursion elimination breaks some functions that have a `musttail` call.
+    fn breaks_plain_clang(&self, level: &str) -> bool {
+        let sandbox = self.sandbox();
+        let mut clang = self.subject.compiler(&sandbox);
+        clang.args(&self.subject.flags).args(&self.subject.sources).args(&self.subject.link);
+        clang.args([level, "-fverify-intermediate-code", "-o", "program"]).checked().is_err()
     }
 
     fn trainer(&self, trainer: Trainer) -> Result<Self> {
@@ -68,10 +87,7 @@ impl Case {
             None => clang.arg("-O0"),
             Some(options) => clang
                 .env("PATHPROF_OPTIONS", options)
-                .args([
-                    ["-O1", "-O2", "-O3", "-Os"][self.seed as usize % 4],
-                    "-fverify-intermediate-code",
-                ])
+                .args([self.level(), "-fverify-intermediate-code"])
                 .arg(format!("-fpass-plugin={}", artefacts::plugin().display()))
                 .arg(artefacts::runtime()),
         };

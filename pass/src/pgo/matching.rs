@@ -81,9 +81,9 @@ impl Matches {
         let kept: f64 = self.functions.iter().map(|instance| instance.paths.total()).sum();
         let share = if self.changed_runs == 0.0 { 1.0 } else { kept / (kept + self.changed_runs) };
         Some(format!(
-            "{source}: {profile} matches {matched} of {all}, with {:.0}% of its counts for this file; \
+            "{source}: {profile} matches {matched} of {all}, with {}% of its counts for this file; \
              {} changed, and will be optimised without it",
-            (100.0 * share).floor(),
+            (100.0 * share) as u32,
             self.changed
         ))
     }
