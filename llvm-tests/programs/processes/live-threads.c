@@ -1,6 +1,8 @@
 // 2,000 threads alive together, twice. The second wave counts where the first did.
+// With contexts a thread reserves 5 MiB of disk, so there 200 threads do the same work.
 //
-// RUN: %cc -O2 %s %runtime -o program
+// RUN: case ${PATHPROF_OPTIONS-} in *context*) n=200;; *) n=2000;; esac; \
+// RUN:   %cc -O2 -DTHREADS=$n %s %runtime -o program
 // RUN: ./program twice
 // COUNTS: narrow = 8000 8000 8000
 // COUNTS: wide = 8000 8000 8000
@@ -10,14 +12,14 @@
 #include "../Inputs/counted.h"
 #include "../Inputs/workers.h"
 
-enum { THREADS = 2000 };
-
 static pthread_barrier_t all_alive;
 
 static void *work(void *unused) {
-  call_both(3);
+  for (int i = 0; i < 2000 / THREADS; i++)
+    call_both(3);
   pthread_barrier_wait(&all_alive);
-  call_both(3);
+  for (int i = 0; i < 2000 / THREADS; i++)
+    call_both(3);
   return unused;
 }
 
